@@ -1,0 +1,5 @@
+"""Event extraction for spaCy."""
+
+from spacy_gtee.events import Argument, Event
+
+__all__ = ["Argument", "Event"]

@@ -1,0 +1,3 @@
+from spacy_gtee.cli import main
+
+main()

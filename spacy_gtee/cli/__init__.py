@@ -1,0 +1,18 @@
+"""The `spacy-gtee` command."""
+
+import sys
+
+import typer
+
+from spacy_gtee.errors import InputError
+
+app = typer.Typer(
+    help="Event extraction for spaCy.", no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
+)
+
+
+def main() -> None:
+    try:
+        app(prog_name="spacy-gtee")
+    except (InputError, OSError) as error:
+        sys.exit(f"error: {error}")
