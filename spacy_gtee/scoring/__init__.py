@@ -1,0 +1,18 @@
+"""The metrics. Every function takes pairs of Docs: (predicted, gold)."""
+
+from spacy_gtee.scoring.bootstrap import bootstrap
+from spacy_gtee.scoring.comparison import METRICS
+from spacy_gtee.scoring.matching import MATCHES
+from spacy_gtee.scoring.metrics import score_docs
+from spacy_gtee.scoring.report import format_scores
+from spacy_gtee.scoring.thresholds import best_threshold, score_thresholds
+
+__all__ = [
+    "MATCHES",
+    "METRICS",
+    "best_threshold",
+    "bootstrap",
+    "format_scores",
+    "score_docs",
+    "score_thresholds",
+]
