@@ -37,7 +37,7 @@ setup(
     extras_require={
         "ray": ["ray[data]>=2.40,<3"],
         "benchmarks": ["ctranslate2>=4.5,<5", "matplotlib>=3.8,<4", "psutil>=6"],
-        "dev": ["hypothesis", "import-linter", "mypy", "pytest", "ruff"],
+        "dev": ["hypothesis", "import-linter", "mypy", "playwright", "pytest", "ruff"],
     },
     entry_points={
         "console_scripts": ["spacy-gtee = spacy_gtee.cli:main"],

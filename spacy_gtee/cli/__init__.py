@@ -4,11 +4,15 @@ import sys
 
 import typer
 
+from spacy_gtee.cli.evaluate import evaluate
+from spacy_gtee.cli.render import render
 from spacy_gtee.errors import InputError
 
 app = typer.Typer(
     help="Event extraction for spaCy.", no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
 )
+app.command()(render)
+app.command()(evaluate)
 
 
 def main() -> None:
