@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from itertools import chain
+from typing import Any
 
 from spacy.language import Language
 from spacy.tokens import Doc
@@ -14,7 +15,7 @@ from spacy_gtee.ontology import Ontology
 _TRIGGER_FINDERS = ("gtee_event_extractor", "gtee_irrelevance")
 
 
-def pipes_of(nlp: Language, *factories: str) -> list[str]:
+def _pipes_of(nlp: Language, *factories: str) -> list[str]:
     """The names of the active components that these factories made."""
     return [name for name in nlp.pipe_names if nlp.get_pipe_meta(name).factory in factories]
 
@@ -39,7 +40,7 @@ def _with_gold_triggers(doc: Doc, gold: Doc) -> Doc:
     triggers = [(event.trigger.start_char, event.trigger.end_char) for event in events]
     # A trigger such as `induced` may be only a part of one of the pipeline's tokens.
     doc = _split_at(doc, set(chain.from_iterable(triggers)))
-    spans = [doc.char_span(*trigger, alignment_mode="expand") for trigger in triggers]
+    spans: list[Any] = [doc.char_span(*trigger, alignment_mode="expand") for trigger in triggers]
     set_events(doc, [Event(event.type, span) for event, span in zip(events, spans, strict=True)])
     return doc
 
@@ -51,10 +52,13 @@ def predict_pairs(
 
     With `gold_triggers` it also gets each gold event's type and trigger, and only fills in arguments.
     """
-    disabled = pipes_of(nlp, *_TRIGGER_FINDERS) if gold_triggers else []
-    if gold_triggers and nlp.pipe_names == pipes_of(nlp, *_TRIGGER_FINDERS, "gtee_event_linker"):
+    disabled = _pipes_of(nlp, *_TRIGGER_FINDERS) if gold_triggers else []
+    if gold_triggers and nlp.pipe_names == _pipes_of(nlp, *_TRIGGER_FINDERS, "gtee_event_linker"):
         raise InputError("gold triggers need a pipeline that fills in arguments: add paie_argument_extractor")
     golds = list(gold_docs)
+    if too_long := next((gold for gold in golds if len(gold.text) > nlp.max_length), None):
+        name = too_long.user_data.get("id", too_long[:5].text)
+        raise InputError(f"document {name}: longer than the pipeline's {nlp.max_length:,} characters")
     docs = (nlp.make_doc(gold.text) for gold in golds)
     inputs = map(_with_gold_triggers, docs, golds) if gold_triggers else docs
     predicted = nlp.pipe(inputs, disable=disabled)

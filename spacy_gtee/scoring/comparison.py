@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 from spacy.tokens import Doc
 
-from spacy_gtee.errors import InputError
 from spacy_gtee.events import Event, get_events
 from spacy_gtee.ontology import type_key
-from spacy_gtee.scoring.matching import Offsets, gold_clusters, offsets, span_identity
+from spacy_gtee.scoring.matching import Offsets, check_match, offsets, span_identity
+from spacy_gtee.scoring.pairing import check_text
 from spacy_gtee.sentences import sentences
 
 Pairs = Iterable[tuple[Doc, Doc]]
@@ -97,13 +97,8 @@ def _compare(predicted: Doc, gold: Doc, match: str) -> dict[str, Comparison]:
 
 def compare(pairs: Pairs, match: str) -> Iterator[dict[str, Comparison]]:
     """For each pair, a comparison by metric."""
-    lacks_clusters = match == "coref"
+    pairs = list(pairs)
+    check_match(match, [gold for _, gold in pairs])
     for number, (predicted, gold) in enumerate(pairs, 1):
-        # Offsets stay comparable when one side has lost the space after its last token.
-        if predicted.text.rstrip() != gold.text.rstrip():
-            name = gold.user_data.get("id", number)
-            raise InputError(f"document {name}: the predicted and the gold text differ")
-        lacks_clusters = lacks_clusters and not gold_clusters(gold)
+        check_text(predicted, gold, f"document {gold.user_data.get('id', number)}")
         yield _compare(predicted, gold, match)
-    if lacks_clusters:
-        raise InputError("match: 'coref' needs gold with coreference clusters or referents; try 'head'")

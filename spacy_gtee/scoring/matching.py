@@ -5,7 +5,7 @@ from functools import cache
 
 from spacy.tokens import Doc, Span
 
-from spacy_gtee.coreference import read_clusters
+from spacy_gtee.coreference import ClusterIndex, read_clusters
 from spacy_gtee.errors import InputError
 from spacy_gtee.events import get_events
 from spacy_gtee.heads import head_word
@@ -24,28 +24,25 @@ def gold_clusters(gold: Doc) -> list[list[Span]]:
     return read_clusters(gold) + [[each.referent, each.span] for each in arguments if each.referent]
 
 
-def span_identity(gold: Doc, match: str) -> Callable[[Offsets], Hashable]:
-    """A function that gives equal values for the spans that match each other."""
+def check_match(match: str, golds: list[Doc]) -> None:
     if match not in MATCHES:
         raise InputError(f"match: {match!r} is not one of {', '.join(MATCHES)}")
+    # It would give the figures of head matching under another name.
+    if match == "coref" and not any(map(gold_clusters, golds)):
+        raise InputError("match: 'coref' needs gold with coreference clusters or referents; try 'head'")
+
+
+def span_identity(gold: Doc, match: str) -> Callable[[Offsets], Hashable]:
+    """A function that gives equal values for the spans that match each other."""
     if match == "exact":
         return lambda span: span
+    clusters = ClusterIndex(gold_clusters(gold) if match == "coref" else [])
 
     @cache
-    def head(span: Offsets) -> Hashable:
-        tokens = gold.char_span(*span, alignment_mode="expand")
-        return head_word(tokens).i if tokens else span
+    def identity(span: Offsets) -> Hashable:
+        if not (tokens := gold.char_span(*span, alignment_mode="expand")):
+            return span
+        cluster = clusters.find(tokens)
+        return ("head", head_word(tokens).i) if cluster is None else ("cluster", cluster)
 
-    if match == "head":
-        return head
-    # `Ann and Bob` and `Bob` share a head but not a cluster, so a mention's own offsets come first.
-    by_offsets: dict[Offsets, Hashable] = {}
-    by_head: dict[Hashable, Hashable] = {}
-    for number, cluster in enumerate(gold_clusters(gold)):
-        mentions = [offsets(mention) for mention in cluster]
-        name = next((by_offsets[each] for each in mentions if each in by_offsets), f"cluster {number}")
-        for mention in mentions:
-            by_offsets.setdefault(mention, name)
-    for mention in sorted(by_offsets, key=lambda span: span[1] - span[0]):
-        by_head.setdefault(head(mention), by_offsets[mention])
-    return lambda span: by_offsets.get(span) or by_head.get(head(span), head(span))
+    return identity
