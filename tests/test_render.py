@@ -175,7 +175,7 @@ def test_command_with_a_model_replaces_the_annotations(run):
         ("predicted.jsonl --output nowhere/page.html", "no such folder"),
         ("missing.txt --output page.html", "no such file"),
         ("latin.txt --output page.html", "not UTF-8"),
-        ("long.txt --output page.html", "at most 1,000,000 characters"),
+        ("long.txt --output page.html", "1,000,000 characters"),
         ("predicted.jsonl --gold half.jsonl --output page.html", "'b' is not in gold"),
     ],
 )

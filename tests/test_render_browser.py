@@ -81,8 +81,8 @@ def test_keyboard_and_mouse(show):
     for trigger in ("arrested", "attacked", "arrested"):
         page.click(".argument:text-is('Oslo')", delay=1)
         assert marked(page, "mark.chosen") == [trigger]
-    page.keyboard.type("/marry")
-    assert cards(page) == ["met"]
+    page.keyboard.type("/marry\n")
+    assert cards(page) == marked(page, ".chosen") == ["met"]
     page.fill("#search", "")
     page.focus(".chip:has-text('Life:Die') input")
     page.keyboard.press("Space")

@@ -15,22 +15,30 @@ if TYPE_CHECKING:
 
 def _plain_texts(source: Path) -> list[Path]:
     """The .txt files that make up the input, or none if it holds annotations."""
+    from spacy_gtee.formats.brat import annotation_files
     from spacy_gtee.formats.reading import holds_annotations
 
     files = sorted(source.rglob("[!.]*")) if source.is_dir() else [source]
     texts = [file for file in files if file.suffix.lower() == ".txt" and file.is_file()]
-    return texts if texts and not holds_annotations(source) else []
+    return [] if not texts or any(map(annotation_files, texts)) or holds_annotations(source) else texts
 
 
-def _read_texts(paths: list[Path], nlp: "Language") -> Iterator["Doc"]:
-    from spacy_gtee.formats.files import decode, read_bytes
+def _refuse(message: str) -> None:
+    raise InputError(message)
+
+
+def _read_texts(paths: list[Path], source: Path, nlp: "Language") -> Iterator["Doc"]:
+    from spacy_gtee.batch.inputs import Reader
 
     for path in paths:
-        text = decode(read_bytes(path, path), path)
-        _check_length(text, path, nlp)
-        doc = nlp.make_doc(text)
-        doc.user_data["id"] = path.stem
-        yield doc
+        for record in Reader(_refuse).read(path):
+            _check_length(record.text, path, nlp)
+            doc = nlp.make_doc(record.text)
+            # The id that brat gives it, so that it pairs with gold.
+            doc.user_data["id"] = (
+                path.stem if path == source else path.relative_to(source).with_suffix("").as_posix()
+            )
+            yield doc
 
 
 def _check_length(text: str, name: object, nlp: "Language") -> None:
@@ -76,7 +84,7 @@ def render(
         raise InputError(f"{output.parent}: no such folder")
     nlp, report = spacy.blank("en"), Report()
     texts = _plain_texts(source)
-    docs = within_limits(_read_texts(texts, nlp) if texts else read_docs(source, nlp, report=report))
+    docs = within_limits(_read_texts(texts, source, nlp) if texts else read_docs(source, nlp, report=report))
     gold_docs = within_limits(read_docs(gold, nlp, report=report)) if gold else None
     page = render_page(_predict(docs, model) if texts or model else docs, gold_docs).encode()
     for line in report.summary():

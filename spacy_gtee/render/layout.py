@@ -43,14 +43,15 @@ def _between(cards: list[Card], start: int, end: int) -> list[Card]:
     return cards[bisect_left(cards, start, key=_trigger_start) : bisect_left(cards, end, key=_trigger_start)]
 
 
-def _cuts(doc: Doc, length: int, sides: list[list[Card]]) -> list[int]:
+def _cuts(doc: Doc, text: str, sides: list[list[Card]]) -> list[int]:
     cuts = [0]
     for sentence in sentences(doc)[1:]:
         start = sentence.start_char
         is_crowded = any(len(_between(cards, cuts[-1], start)) >= _PASSAGE_EVENTS for cards in sides)
-        if is_crowded or start - cuts[-1] >= _PASSAGE_CHARACTERS:
+        is_paragraph = text.endswith(("\n\n", "\n\r\n"), 0, start)
+        if is_paragraph or is_crowded or start - cuts[-1] >= _PASSAGE_CHARACTERS:
             cuts.append(start)
-    return [*cuts, length] if length else []
+    return [*cuts, len(text)] if text else []
 
 
 def lay_out(docs: tuple[Doc, ...], position: int, numbers: Iterator[int]) -> Article:
@@ -65,7 +66,7 @@ def lay_out(docs: tuple[Doc, ...], position: int, numbers: Iterator[int]) -> Art
         pair_cards(*sides)
     # The two may differ in trailing space.
     text = max((doc.text for doc in docs), key=len)
-    cuts = _cuts(docs[0], len(text), sides)
+    cuts = _cuts(docs[0], text, sides)
     columns = [
         [
             Passage(pieces, _between(cards, *edges))

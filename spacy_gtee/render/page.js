@@ -102,11 +102,17 @@ function filter() {
 
 function step(direction) {
   const visible = events.filter(shown);
-  visible[current ? visible.indexOf(current) + direction : 0]?.card.focus();
+  const isOnScreen = (event) => event.article.getBoundingClientRect().bottom > form.offsetHeight;
+  const next = current ? visible[visible.indexOf(current) + direction] : visible.find(isOnScreen);
+  next?.card.focus();
 }
 
 form.addEventListener("input", filter);
-form.addEventListener("submit", (submit) => submit.preventDefault());
+form.addEventListener("submit", (submit) => {
+  submit.preventDefault();
+  choose(null);
+  step(1);
+});
 // The event comes before the fields are reset.
 form.addEventListener("reset", () => setTimeout(filter));
 document.addEventListener("focusin", ({ target }) => {
