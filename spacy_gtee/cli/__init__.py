@@ -4,6 +4,9 @@ import sys
 
 import typer
 
+from spacy_gtee.cli.check import check
+from spacy_gtee.cli.convert import convert
+from spacy_gtee.cli.draft import draft
 from spacy_gtee.cli.evaluate import evaluate
 from spacy_gtee.cli.render import render
 from spacy_gtee.errors import InputError
@@ -11,6 +14,9 @@ from spacy_gtee.errors import InputError
 app = typer.Typer(
     help="Event extraction for spaCy.", no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
 )
+app.command()(convert)
+app.command()(draft)
+app.command()(check)
 app.command()(render)
 app.command()(evaluate)
 

@@ -1,5 +1,6 @@
 """From a reader's record to a Doc."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from itertools import pairwise
@@ -17,6 +18,9 @@ from spacy_gtee.formats.report import Report
 ENTITIES_KEY = "gold_entities"
 MAX_CHARACTERS = 1_000_000
 MAX_SPANS = 200_000
+# spaCy's tokenizer takes quadratic time on a run of punctuation.
+MAX_SYMBOL_RUN = 1000
+_SYMBOL_RUN = re.compile(r"[^\w\s]+")
 
 
 def _split(tokens: list[Range], edges: list[int], text: str, report: Report) -> Iterator[Range]:
@@ -72,6 +76,10 @@ def build_doc(record: Record, nlp: Language, report: Report) -> Doc:
     ranges = locate(record, report)
     tokens = record.tokens
     if tokens is None:
+        if any(len(run) > MAX_SYMBOL_RUN for run in _SYMBOL_RUN.findall(record.text)):
+            raise InputError(
+                f"a text may have at most {MAX_SYMBOL_RUN:,} punctuation marks or symbols in a row"
+            )
         tokens = [(token.idx, token.idx + len(token)) for token in nlp.tokenizer(record.text)]
     edges = sorted({edge for span in ranges.values() for edge in span})
     doc = _make_doc(record, list(_split(tokens, edges, record.text, report)), nlp)

@@ -8,6 +8,10 @@ from spacy.tokens import Doc
 from spacy_gtee.ontology import Ontology
 
 
+def _amount(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 class Census:
     def __init__(self, docs: Iterable[Doc] = ()) -> None:
         self.documents = 0
@@ -33,7 +37,7 @@ class Census:
         ]
 
     def __str__(self) -> str:
-        return (
-            f"{self.documents:,} documents, {self.types.total():,} events of {len(self.types):,} types, "
-            f"{self.roles.total():,} arguments in {len({role for _, role in self.roles}):,} roles"
-        )
+        roles = {role for _, role in self.roles}
+        events = f"{_amount(self.types.total(), 'event')} of {_amount(len(self.types), 'type')}"
+        arguments = f"{_amount(self.roles.total(), 'argument')} in {_amount(len(roles), 'role')}"
+        return f"{_amount(self.documents, 'document')}, {events}, {arguments}"

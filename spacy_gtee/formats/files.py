@@ -96,7 +96,9 @@ def json_values(path: Path, shown: Path) -> Iterator[tuple[str, Any]]:
     try:
         head = [(f"line {first[0]}", _parse(first[1], shown, first[0]))]
     except InputError:
-        if not first[1].lstrip().startswith(("{", "[")) or path.suffix == ".jsonl" and len(first[1]) > 4:
+        # A value that spans lines is indented, so its first line holds little more than a bracket.
+        opening = first[1].strip()
+        if not opening.startswith(("{", "[")) or (path.suffix == ".jsonl" and len(opening) > 4):
             raise
         head, lines = [("", _parse(decode(read_bytes(path, shown), shown), shown, 1))], iter(())
     for place, value in chain(head, ((f"line {n}", _parse(text, shown, n)) for n, text in lines)):

@@ -1,7 +1,10 @@
 """Finding the characters that an annotation means."""
 
+import re
 from collections.abc import Callable
 from itertools import accumulate
+from typing import Literal
+from unicodedata import normalize
 
 from spacy_gtee.errors import InputError
 from spacy_gtee.formats.record import Mention, Record
@@ -9,14 +12,16 @@ from spacy_gtee.formats.report import Report
 
 Range = tuple[int, int]
 
+_UTF16 = "UTF-16 units"
 # How far one character moves an offset, in each way of counting that annotation tools use.
 UNITS: dict[str, Callable[[str], int]] = {
     "characters": lambda char: 1,
-    "UTF-16 units": lambda char: 1 + (char > "\uffff"),
+    _UTF16: lambda char: 1 + (char > "\uffff"),
     "UTF-8 bytes": lambda char: len(char.encode()),
     "characters, CRLF as one": lambda char: char != "\r",
     "characters, LF as two": lambda char: 1 + (char == "\n"),
 }
+_ACCENT_FORMS: tuple[Literal["NFC", "NFD"], ...] = ("NFC", "NFD")
 SEARCH_RADIUS = 2000
 # Of several matches, the nearest is taken only if it is this near and the next is this many times as far.
 NEAR, MARGIN = 20, 4
@@ -62,8 +67,13 @@ def _recount(record: Record, mentions: list[Mention], report: Report) -> None:
         unit: sum(_fits(text, m.quote, *span) for m, span in zip(placed, spans, strict=True))
         for unit, spans in readings.items()
     }
+    if not quoted:
+        # With no quotes to go by, a unit is ruled out by one offset that it cannot reach.
+        fitting = {u: n for u, n in fitting.items() if all(None not in span for span in readings[u])}
+        if not fitting:
+            raise InputError("an offset lies outside the text, or inside a character")
     best = max(fitting, key=fitting.__getitem__)
-    if not quoted and any(fitting[u] == fitting[best] and readings[u] != readings[best] for u in readings):
+    if not quoted and fitting.get(_UTF16) == fitting[best] and readings[_UTF16] != readings[best]:
         raise InputError(
             "offsets after an emoji may count characters or UTF-16 units, and both fit; "
             "say which with --from doccano-characters or --from doccano-utf16"
@@ -86,7 +96,13 @@ def _search(text: str, quote: str) -> Range:
 
 
 def _mend(text: str, quote: str, start: int) -> Range | None:
-    found = _matches(text, quote, max(start - SEARCH_RADIUS, 0), start + len(quote) + SEARCH_RADIUS)
+    window = max(start - SEARCH_RADIUS, 0), max(min(start + len(quote) + SEARCH_RADIUS, len(text)), 0)
+    found = _matches(text, quote, *window)
+    if not found and quote.strip():
+        # The same words, spaced otherwise or with accents composed otherwise.
+        forms = {normalize(form, "".join(quote.split())) for form in _ACCENT_FORMS}
+        respaced = re.compile("|".join(r"\s*".join(map(re.escape, form)) for form in sorted(forms)))
+        found = [match.span() for match in respaced.finditer(text, min(window), window[1])]
     if not found and start + len(quote) > len(text):
         # The text was cut short after annotation, by its closing punctuation.
         kept = quote.rstrip(".!?\"' ")
@@ -126,7 +142,7 @@ def _place_whole(text: str, mention: Mention, report: Report) -> Range | None:
     if len(pieces) < len(mention.fragments):
         return None
     start, end = min(first for first, _ in pieces), max(last for _, last in pieces)
-    if text[start:end].split() != (mention.quote or "").split():
+    if text[start:end].split() != [word for first, last in pieces for word in text[first:last].split()]:
         report.add("mended", "discontinuous span, replaced by the span that covers it", repr(mention.quote))
     return start, end
 

@@ -3,15 +3,17 @@
 import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
+from urllib.parse import unquote
 
 from pydantic import ValidationError
 from spacy.language import Language
 from spacy.tokens import Doc, DocBin
 
 from spacy_gtee.errors import InputError
-from spacy_gtee.formats import casie, dygie, jsonl, oneie, phee, rams
+from spacy_gtee.formats import brat, casie, doccano, dygie, jsonl, label_studio, oneie, phee, prodigy, rams
 from spacy_gtee.formats.builder import build_doc
 from spacy_gtee.formats.files import json_values, read_bytes, walk
 from spacy_gtee.formats.record import Record
@@ -33,9 +35,16 @@ _JSON_FORMATS = {
     "phee": JsonFormat(phee.read, ("context annotations",)),
     "jsonl": JsonFormat(jsonl.read, ("text events", "gtee_version")),
     "dygie": JsonFormat(dygie.read, ("sentences events", "sentences doc_key", "sentence event")),
+    "label-studio": JsonFormat(label_studio.read, ("data annotations", "data completions", "annotation_id")),
+    "prodigy": JsonFormat(prodigy.read, ("text answer", "text spans")),
+    "doccano": JsonFormat(doccano.read, ("text entities", "text label")),
+    "doccano-characters": JsonFormat(partial(doccano.read, units=("characters",))),
+    "doccano-utf16": JsonFormat(partial(doccano.read, units=("UTF-16 units",))),
 }
-FORMATS = sorted([*_JSON_FORMATS, "spacy"])
-_JSON_SUFFIXES = (".json", ".jsonl", ".jsonlines", ".ndjson")
+FORMATS = sorted([*_JSON_FORMATS, "brat", "spacy"])
+_ALIASES = dict.fromkeys(["textee", "geneva", "wikievents"], "oneie")
+_ALIASES |= {"dygie++": "dygie", "dygiepp": "dygie", "labelstudio": "label-studio"}
+JSON_SUFFIXES = (".json", ".jsonl", ".jsonlines", ".ndjson")
 
 
 @contextmanager
@@ -62,6 +71,7 @@ def _recognise(data: dict[str, Any]) -> str | None:
 def _json_records(
     path: Path, shown: Path, format: str | None, report: Report, alone: bool
 ) -> Iterator[Record]:
+    number = 0
     for number, (report.where, data) in enumerate(json_values(path, shown), 1):
         format = format or (_recognise(data) if isinstance(data, dict) else None)
         if format is None and not alone:
@@ -79,6 +89,8 @@ def _json_records(
         if record is not None:
             record.id = f"{shown.stem}-{number}" if record.id is None else record.id
             yield record
+    if not number:
+        report.add("skipped", "empty file")
 
 
 def _is_docbin(path: Path) -> bool:
@@ -101,9 +113,17 @@ def _items(
         raise InputError(f"{root}: no such file or folder")
     for path, shown in walk(root, root):
         report.where, alone = str(shown), path == root and not in_folder
+        is_brat = format in (None, "brat") and path.suffix in (".txt", *brat.SUFFIXES)
+        annotations = brat.annotation_files(path) if is_brat else []
         if format == "spacy" and alone or format in (None, "spacy") and _is_docbin(path):
             yield _load_docbin(path, shown)
-        elif format in (None, *_JSON_FORMATS) and (alone or path.suffix.lower() in _JSON_SUFFIXES):
+        elif annotations or (alone and format == "brat"):
+            if alone or path == annotations[0]:
+                name = shown.name if path == root else shown.relative_to(root)
+                yield brat.read(path, shown, unquote(Path(name).with_suffix("").as_posix()), report)
+        elif is_brat and not alone:
+            report.add("skipped", "text file with no .ann file")
+        elif format in (None, *_JSON_FORMATS) and (alone or path.suffix.lower() in JSON_SUFFIXES):
             yield from _json_records(path, shown, format, report, alone)
 
 
@@ -131,6 +151,7 @@ def read_docs(
     `report` collects what was mended or lost; without one, a loss is a warning. `event_types` says which
     labels are triggers in Prodigy, Label Studio and doccano files.
     """
+    format = format and _ALIASES.get(format.lower(), format.lower().replace("_", "-"))
     if format not in (None, *FORMATS):
         raise InputError(f"{format}: no such format; choose one of {', '.join(FORMATS)}")
     path, report, count = Path(path), report or LossWarnings(), 0
@@ -151,4 +172,4 @@ def read_docs(
         count += 1
         yield doc
     if not count:
-        raise InputError(f"{path}: holds no annotated documents")
+        raise InputError("; ".join([f"{path}: holds no annotated documents", *report.summary()]))

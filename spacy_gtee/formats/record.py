@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Self
 
-from pydantic import Field, StrictInt, StrictStr
+from pydantic import StrictInt, StrictStr, StringConstraints
 
 from spacy_gtee.errors import InputError
 
-Name = Annotated[StrictStr, Field(min_length=1)]
+Name = Annotated[StrictStr, StringConstraints(strip_whitespace=True, min_length=1)]
 Id = StrictStr | StrictInt
 
 

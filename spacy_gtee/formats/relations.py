@@ -1,13 +1,16 @@
 """Events from labelled spans and the relations between them, for tools that have no event object."""
 
 from collections.abc import Collection, Iterable
+from functools import cache
 
 from spacy_gtee.formats.record import Mention, RawArgument, RawEvent, Record, Relation
 from spacy_gtee.formats.report import Report
 from spacy_gtee.ontology import BUNDLED, load_ontology, type_key
 
 # A relation from one of these joins two entities, as in "works for".
-_ENTITY_LABELS = frozenset("per person org organization organisation gpe loc location fac norp".split())
+_ENTITY_LABELS = frozenset(
+    ["per", "person", "org", "organization", "organisation", "gpe", "loc", "location", "fac", "norp"]
+)
 
 
 def link(
@@ -18,16 +21,20 @@ def link(
     report: Report,
     directed: bool = True,
 ) -> None:
-    """Add a relation. One with no label takes its target's."""
     if source and target and record.relations is not None:
-        record.relations.append(Relation(source, target, label or target.label, directed))
+        record.relations.append(Relation(source, target, label, directed))
     else:
         report.add("lost", "relation that points to nothing", label)
 
 
+@cache
+def _bundled_types() -> set[str]:
+    return {type_key(name) for ontology in BUNDLED for name in load_ontology(ontology).types}
+
+
 def likely_event_types(records: Iterable[Record]) -> set[str]:
     """The labels that relations start from, and those that a bundled ontology knows."""
-    known = {type_key(name) for ontology in BUNDLED for name in load_ontology(ontology).types}
+    known = _bundled_types()
     types = set()
     for record in records:
         if record.relations is not None:
@@ -47,12 +54,17 @@ def make_events(record: Record, event_types: Collection[str], report: Report) ->
         source, target = relation.source, relation.target
         if not relation.directed and source not in events:
             source, target = target, source
-        detail = f"{relation.label} from {source.label} to {target.label}"
-        if source in events:
-            events[source].arguments.append(RawArgument(relation.label, target))
+        role = relation.label or target.label
+        detail = f"{role} from {source.label} to {target.label}"
+        if source in events and not role:
+            report.add("lost", "argument with no role", detail)
+        elif source in events:
+            events[source].arguments.append(RawArgument(role, target))
+            if target in events:
+                report.add("mended", "event as an argument, replaced by its trigger", detail)
         elif target in events:
             report.add("lost", "relation that points at a trigger, not from it", detail)
         else:
-            report.add("skipped", "relation between entities", detail)
+            report.add("skipped", "relation from a span whose label is no event type", detail)
     record.events = list(events.values())
     record.entities = [span for span in record.entities if span not in events]

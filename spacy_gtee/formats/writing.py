@@ -10,6 +10,7 @@ from spacy.tokens import Doc, DocBin, Span
 
 from spacy_gtee.errors import InputError
 from spacy_gtee.events import Argument
+from spacy_gtee.formats.brat_writer import write_brat
 
 
 def _span(span: Span) -> dict[str, Any]:
@@ -50,18 +51,27 @@ def _write_spacy(docs: Iterable[Doc], path: Path) -> None:
     DocBin(store_user_data=True, docs=docs).to_disk(path)
 
 
-_WRITERS = {"jsonl": _write_jsonl, "spacy": _write_spacy}
-_SUFFIXES = {".jsonl": "jsonl", ".spacy": "spacy"}
+_WRITERS = {"jsonl": _write_jsonl, "spacy": _write_spacy, "brat": write_brat}
+_SUFFIXES = {".jsonl": "jsonl", ".spacy": "spacy", ".brat": "brat", "": "brat"}
 
 
 def write_docs(docs: Iterable[Doc], path: str | Path, *, format: str | None = None) -> None:
-    """Write in the format that the name says. The output appears only once it is complete."""
-    path = Path(path)
+    """Write `.spacy`, `.jsonl` or, given a name with no suffix, a brat folder.
+
+    The output appears only once it is complete."""
+    path = Path(path).absolute() if Path(path).name == "" else Path(path)
     format = format or _SUFFIXES.get(path.suffix.lower())
     if format not in _WRITERS:
         raise InputError(f"{path}: the output must be a .spacy file, a .jsonl file or a folder for brat")
+    if format == "brat" and path.exists() and (not path.is_dir() or any(path.iterdir())):
+        raise InputError(f"{path}: brat output needs a new or empty folder, so that no corrections are lost")
+    if format != "brat" and path.is_dir():
+        raise InputError(f"{path}: is a folder")
     path.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".", dir=path.parent) as scratch:
         partial = Path(scratch, path.name)
-        _WRITERS[format](docs, partial)
+        try:
+            _WRITERS[format](docs, partial)
+        except (OverflowError, UnicodeEncodeError) as error:
+            raise InputError(f"{path}: an id or another field cannot be stored: {error}") from None
         partial.replace(path)

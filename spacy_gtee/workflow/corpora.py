@@ -14,11 +14,11 @@ from spacy_gtee.errors import InputError
 from spacy_gtee.formats import Report, guess_event_types, read_docs, write_docs
 from spacy_gtee.formats.census import Census
 from spacy_gtee.formats.files import unpack
-from spacy_gtee.formats.reading import holds_annotations
+from spacy_gtee.formats.reading import JSON_SUFFIXES, holds_annotations
 from spacy_gtee.ontology import Ontology, load_ontology, save_ontology
 from spacy_gtee.ontology.draft import draft_ontology
 from spacy_gtee.workflow.catalogue import Corpus, describe, is_intact, retrieve
-from spacy_gtee.workflow.splits import Splits, complete, split_by_lists, split_of
+from spacy_gtee.workflow.splits import UNNAMED, Splits, complete, split_by_lists, split_of
 
 
 def fetch(corpus: str, assets: Path) -> None:
@@ -54,7 +54,14 @@ def _sources(folder: Path, entry: Corpus, scratch: Path) -> list[Path]:
             unpack(folder / name, scratch / name)
             paths |= {path.name: path for path in sorted((scratch / name).glob(download.members))}
     set_aside = (entry.split_lists, entry.attributes_from)
-    return [path for name, path in paths.items() if name not in set_aside and holds_annotations(path)]
+    candidates = [path for name, path in paths.items() if name not in set_aside]
+    sources = list(filter(holds_annotations, candidates))
+    covered = {UNNAMED, *map(split_of, sources)}
+    for path in candidates:
+        # Passing over this file would quietly put held-out documents in its place.
+        if split_of(path) not in covered and (path.is_dir() or path.suffix in JSON_SUFFIXES):
+            next(read_docs(path, spacy.blank("xx")))
+    return sources
 
 
 def _read(
@@ -66,8 +73,12 @@ def _read(
             raise InputError(f"{folder}: holds no annotations in a known format")
         if types is None and (types := guess_event_types(sources)):
             report.add("assumed", f"the event types are {', '.join(sorted(types))}")
+        # In a folder with a file for each document, "blood-test.ann" names no split.
+        by_name = 2 * sum(split_of(path) != UNNAMED for path in sources) >= len(sources)
         for path in sources:
-            found[split_of(path)] += read_docs(path, nlp, report=report, event_types=types)
+            found[split_of(path) if by_name else UNNAMED] += read_docs(
+                path, nlp, report=report, event_types=types
+            )
     if entry.split_lists and (folder / entry.split_lists).is_dir():
         return split_by_lists([doc for docs in found.values() for doc in docs], folder / entry.split_lists)
     return found

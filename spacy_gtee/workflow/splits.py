@@ -43,7 +43,7 @@ def complete(found: Splits) -> Splits:
     source = next(name for name in ("train", UNNAMED, "dev", "test") if name in found)
     pool = found.pop(source)
     if left_out := found.pop(UNNAMED, None):
-        print(f"Left out, as they belong to no split: {len(left_out):,} documents")
+        print(f"Documents left out, as they belong to no split: {len(left_out):,}")
     if not (missing := [split for split in SPLITS[1:] if split not in found]):
         return {"train": pool, "dev": found["dev"], "test": found["test"]}
     keys = [str(doc.user_data.get("document", doc.user_data["id"])) for doc in pool]
