@@ -1,0 +1,85 @@
+"""Linear layers for training, and faster frozen copies of them for prediction."""
+
+from collections.abc import Callable
+from functools import partial
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from spacy_gtee.nn.lora import merged_weight
+
+Linear = Callable[[Tensor], Tensor]
+# Makes one function of several layers that read the same input. Their outputs are joined.
+LinearMaker = Callable[..., Linear]
+
+
+def has_fast_bfloat16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
+def resolve_precision(precision: str, device: torch.device) -> str:
+    has_int8 = (
+        device.type == "cpu" and torch.cpu._is_avx2_supported() and torch.backends.mkldnn.is_available()
+    )
+    if precision == "int8" and not has_int8:
+        raise ValueError('precision = "int8" needs an x86 processor with AVX2. Use "auto".')
+    if precision != "auto":
+        return precision
+    return "int8" if has_int8 else "bfloat16" if has_fast_bfloat16(device) else "float32"
+
+
+class Int8Linear:
+    """8-bit activations with a range per row, so that no row's result depends on its batch."""
+
+    # Without VNNI, pairs of products are summed in 16 bits, which 8-bit weights would overflow.
+    WEIGHT_LEVELS = 63
+
+    def __init__(self, weight: Tensor, bias: Tensor) -> None:
+        self.scales = weight.abs().amax(1).clamp_min(1e-8) / self.WEIGHT_LEVELS
+        levels = (weight / self.scales[:, None]).round_()
+        self.packed = torch.ops.onednn.qlinear_prepack(levels.to(torch.int8), None)
+        self.zero_points = torch.zeros(len(weight), dtype=torch.long)
+        self.row_sums_and_bias = torch.stack([levels.sum(1) * self.scales, bias])
+
+    def __call__(self, rows: Tensor) -> Tensor:
+        low = rows.amin(1, keepdim=True)
+        step = (rows.amax(1, keepdim=True) - low).clamp_min_(1e-6) / 255
+        levels = torch.addcmul(0.5 - low / step, rows, 1 / step).to(torch.uint8)
+        products = torch.ops.onednn.qlinear_pointwise(
+            levels,
+            1.0,
+            0,
+            self.packed,
+            self.scales,
+            self.zero_points,
+            None,
+            1.0,
+            0,
+            torch.float32,
+            "none",
+            [],
+            "",
+        )
+        return products.mul_(step).addmm_(F.pad(low, (0, 1), value=1.0), self.row_sums_and_bias)
+
+
+def _float_linear(weight: Tensor, bias: Tensor, rows: Tensor) -> Tensor:
+    return F.linear(rows.to(weight.dtype), weight, bias).float()
+
+
+def trainable_linear(*layers: nn.Module) -> Linear:
+    return layers[0] if len(layers) == 1 else lambda rows: torch.cat([layer(rows) for layer in layers], -1)
+
+
+@torch.no_grad()
+def frozen_linear(*layers: nn.Linear, precision: str) -> Linear:
+    weights = [merged_weight(layer) for layer in layers]
+    weight = torch.cat(weights) if len(weights) > 1 else weights[0]
+    bias = torch.cat([torch.zeros_like(one.weight[:, 0]) if one.bias is None else one.bias for one in layers])
+    if precision == "int8":
+        return Int8Linear(weight, bias)
+    dtype = getattr(torch, precision)
+    return partial(_float_linear, weight.to(dtype), bias.to(dtype))

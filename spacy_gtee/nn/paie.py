@@ -1,0 +1,156 @@
+"""PAIE: a joint prompt's slots select argument spans in a window around a marked trigger."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from scipy.optimize import linear_sum_assignment
+from torch import Tensor
+
+from spacy_gtee.nn.backbone import Backbone, normalized
+from spacy_gtee.nn.network import Network, Settings
+from spacy_gtee.nn.packing import Packing, length_batches
+from spacy_gtee.nn.spans import NO_FILLER, SpanPointer
+from spacy_gtee.ontology import words_of
+from spacy_gtee.settings import PAIEArchitecture
+from spacy_gtee.templates.joint_prompts import joint_prompt
+from spacy_gtee.templates.pieces import Source
+from spacy_gtee.templates.records import Filler, Passage, Range, best_fillers
+
+_TRIGGER_MARKER_WORDS = ["[", "]"]
+_SPANS_PER_SLOT = 3
+
+
+class PAIESettings(Settings):
+    architecture: PAIEArchitecture
+    slot_counts: dict[str, dict[str, int]]  # by type and role
+    margin_words: int  # how far the window reaches beyond the trigger's sentence
+    argument_threshold: float = 0.4
+
+
+def assign_slots(gains: np.ndarray, slot_roles: Sequence[str], filler_roles: Sequence[str]) -> dict[int, int]:
+    """Match each role's slots to its fillers. `gains[slot, filler]` is the log likelihood over "no filler"."""
+    assigned = {}
+    for role in set(filler_roles):
+        slots, fillers = (np.flatnonzero(np.array(roles) == role) for roles in (slot_roles, filler_roles))
+        rows, columns = linear_sum_assignment(gains[np.ix_(slots, fillers)], maximize=True)
+        assigned.update(zip(slots[rows].tolist(), fillers[columns].tolist(), strict=True))
+    return assigned
+
+
+class PAIE(Network):
+    """Each passage is the window of one event, its only record."""
+
+    settings_type = PAIESettings
+    settings: PAIESettings
+
+    def __init__(self, settings: PAIESettings, stored: Path | None = None) -> None:
+        super().__init__(settings)
+        shape, types = settings.architecture, settings.ontology.types
+        roles = (
+            sorted({role for kind in types.values() for role in kind.roles}) if shape.prompt == "soft" else []
+        )
+        self.marker_labels = [*_TRIGGER_MARKER_WORDS, *((role, side) for role in roles for side in range(2))]
+        self.backbone = Backbone(
+            shape.backbone,
+            stored and stored / "backbone",
+            seq2seq=True,
+            lora_rank=shape.lora_rank,
+            decoder_layers=shape.decoder_layers,
+            marker_words=[*_TRIGGER_MARKER_WORDS, *(words_of(role) for role in roles for _ in range(2))],
+        )
+        first = self.backbone.first_marker + len(_TRIGGER_MARKER_WORDS)
+        soft_tokens = {role: (first + 2 * index, first + 2 * index + 1) for index, role in enumerate(roles)}
+        self.prompts = {
+            name: joint_prompt(
+                name,
+                kind,
+                shape.prompt,
+                settings.slot_counts.get(name, {}),
+                self.backbone.pieces,
+                soft_tokens,
+            )
+            for name, kind in types.items()
+        }
+        self.pointer = SpanPointer(self.backbone.width)
+
+    def piece_count(self, word: str) -> int:
+        return len(self.backbone.pieces.word(word))
+
+    def row_labels(self) -> dict[str, list[Any]]:
+        return {"backbone.markers": self.marker_labels}
+
+    def _source(self, passage: Passage) -> Source:
+        start, end = passage.records[0].trigger
+        first = self.backbone.first_marker
+        return self.backbone.pieces.source(passage.words, markers={start: first, end: first + 1})
+
+    def _log_probs(self, passages: Sequence[Passage]) -> Tensor:
+        """`[passages, slots, options]`: equations 1 to 3."""
+        backbone, start = self.backbone, self.backbone.decoder_start
+        encoded = backbone.encode([self._source(passage) for passage in passages])
+        prompts = [self.prompts[passage.records[0].type] for passage in passages]
+        states, packing = backbone.decode(
+            [start + prompt.ids for prompt in prompts], backbone.remember(encoded)
+        )
+        if self.settings.architecture.decode_window:
+            window_states, _ = backbone.decode(
+                [source.ids for source in encoded.sources], backbone.remember(encoded)
+            )
+            encoded = encoded._replace(states=window_states)
+        layout = Packing([len(prompt.slots) for prompt in prompts], self.device)
+        edges = layout.pad(layout.tensor([slot for prompt in prompts for slot in prompt.slots])) + len(start)
+        positions = torch.arange(packing.shape[1], device=self.device)
+        in_slot = (positions >= edges[..., :1]) & (positions < edges[..., 1:])
+        # Normalising makes this sum the paper's mean.
+        slots = normalized(in_slot.to(states.dtype) @ packing.pad(states))
+        triggers = layout.tensor([passage.records[0].trigger for passage in passages])[:, None]
+        sentences = layout.tensor([passage.sentence or (0, len(passage.words)) for passage in passages])
+        keys = self.pointer.keys(encoded.words())
+        width = self.settings.max_argument_words
+        return self.pointer(slots, keys, triggers.expand(*slots.shape[:2], 2), width, sentences).log_softmax(
+            -1
+        )
+
+    def loss(self, passages: Sequence[Passage]) -> Tensor:
+        records = [self.learnable(passage.records[0]) for passage in passages]
+        options = np.full((len(records), 1 + max(len(record.fillers) for record in records)), NO_FILLER)
+        for row, record in enumerate(records):
+            options[row, 1 : 1 + len(record.fillers)] = [
+                self.option(filler.span) for filler in record.fillers
+            ]
+        log_probs = self._log_probs(passages)
+        gold = log_probs.gather(
+            2, torch.tensor(options, device=self.device)[:, None].expand(-1, log_probs.shape[1], -1)
+        )
+        gains = (gold[..., 1:] - gold[..., :1]).detach().cpu().numpy()
+        chosen = np.zeros(gold.shape, dtype=np.float32)
+        for row, record in enumerate(records):
+            roles = self.prompts[record.type].roles
+            assigned = assign_slots(gains[row], roles, [filler.role for filler in record.fillers])
+            for slot in range(len(roles)):
+                chosen[row, slot, 1 + assigned.get(slot, -1)] = 1.0
+        return -(gold * torch.tensor(chosen, device=self.device)).sum() / len(passages)
+
+    def fill(self, passages: Sequence[Passage], threshold: float) -> list[list[Filler]]:
+        """A span's score is its probability summed over the role's slots, which may share it between them."""
+        found: list[list[Filler]] = [[] for _ in passages]
+        for batch in length_batches(
+            [len(self._source(passage).ids) for passage in passages], self.batch_tokens
+        ):
+            spans = self._log_probs([passages[index] for index in batch])[..., 1:]
+            best = spans.topk(_SPANS_PER_SLOT)
+            for index, probs, options in zip(
+                batch, best.values.exp().tolist(), (best.indices + 1).tolist(), strict=True
+            ):
+                scores: dict[tuple[str, Range], float] = defaultdict(float)
+                for slot, role in enumerate(self.prompts[passages[index].records[0].type].roles):
+                    for prob, option in zip(probs[slot], options[slot], strict=True):
+                        if prob and (span := self.span(option)):
+                            scores[role, span] += prob
+                fillers = (Filler(role, span, min(score, 1.0)) for (role, span), score in scores.items())
+                found[index] = best_fillers(fillers, threshold)
+        return found

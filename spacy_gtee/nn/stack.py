@@ -1,0 +1,179 @@
+"""An encoder's or a decoder's forward pass over packed tokens, with prefixes and a cache per row.
+
+It computes what transformers computes, from the same layers (see `families`). It exists because rows
+here advance by different numbers of tokens, and because padding is a large part of a CPU's work.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from spacy_gtee.nn.linear import Linear
+from spacy_gtee.nn.packing import Packing
+
+_CACHE_GROWTH = 64
+
+
+class Prefix(NamedTuple):
+    """Extra keys and values for each self-attention layer of one stack."""
+
+    keys_values: Tensor  # [rows, layers, 2, heads, length, head width]
+    bias: Tensor  # [layers, heads], added to the prefix's attention logits
+
+    def select(self, rows: list[int]) -> "Prefix":
+        return Prefix(self.keys_values[rows], self.bias)
+
+
+class Sublayer(NamedTuple):
+    """Attention or feed-forward: a projection in, a projection out, and the norm around them."""
+
+    into: Linear
+    out: Linear
+    norm: Linear
+
+
+class Block(NamedTuple):
+    attention: Sublayer
+    feed_forward: Sublayer
+    cross_attention: Sublayer | None = None
+    cross_keys_values: Linear | None = None
+
+
+@dataclass
+class Memory:
+    """What a decoder attends to. Keys and values are `[rows, 2, heads, length, head width]`, a tensor a layer."""
+
+    source: list[Tensor]
+    source_mask: Tensor
+    past: list[Tensor]  # the prefix, then the tokens so far
+    lengths: list[int]  # of each row's tokens so far
+    prefix_bias: Tensor | None
+    prefix_length: int
+
+    def select(self, rows: list[int]) -> None:
+        index = torch.tensor(rows, device=self.source_mask.device)
+        self.lengths = [self.lengths[row] for row in rows]
+        used = self.prefix_length + max(self.lengths) + _CACHE_GROWTH // 4
+        self.past = [layer[..., :used, :].index_select(0, index) for layer in self.past]
+        self.source = [layer.index_select(0, index) for layer in self.source]
+        self.source_mask = self.source_mask.index_select(0, index)
+
+
+def additive(allowed: Tensor) -> Tensor:
+    return torch.where(allowed, 0.0, -torch.inf)
+
+
+def with_prefix_bias(mask: Tensor, bias: Tensor, length: int) -> Tensor:
+    """Widen an additive mask `[rows, heads or 1, queries, keys]` to cover a prefix."""
+    shape = (len(mask), len(bias), mask.shape[2], -1)
+    return torch.cat([bias[:, None, None].expand(*shape[:3], length), mask.expand(shape)], -1)
+
+
+@dataclass
+class Stack:
+    blocks: list[Block]
+    heads: int
+    activation: Linear
+    embed: Callable[[Tensor, Tensor], Tensor]  # from token vectors and positions
+    scale: float | None = None
+    final_norm: Linear | None = None  # a stack that has one normalises before each sublayer, not after
+    relative_bias: Callable[[Tensor], Tensor] | None = None  # from key position minus query position
+    dropout: float = 0.0
+
+    def encode(self, vectors: Tensor, packing: Packing, prefix: Prefix | None = None) -> Tensor:
+        """`[tokens, width]` to the same."""
+        mask = additive(packing.real)[:, None, None]
+        if self.relative_bias:
+            columns = torch.arange(packing.shape[1], device=packing.device)
+            mask = mask + self.relative_bias((columns - columns[:, None])[None])
+
+        def attend(layer: int, projected: Tensor) -> Tensor:
+            heads = self._heads(packing.pad(projected), 3)
+            keys_values, layer_mask = heads[:, 1:], mask
+            if prefix:
+                keys_values = torch.cat([prefix.keys_values[:, layer], keys_values], -2)
+                layer_mask = with_prefix_bias(mask, prefix.bias[layer], prefix.keys_values.shape[-2])
+            return self._attention(heads[:, 0], keys_values, layer_mask, packing)
+
+        return self._run(vectors, packing.columns, attend)
+
+    def remember(self, encoded: Tensor, packing: Packing, prefix: Prefix | None = None) -> Memory:
+        projections = (block.cross_keys_values for block in self.blocks)
+        source = [
+            self._heads(packing.pad(project(encoded)), 2).contiguous() for project in projections if project
+        ]
+        past = list(prefix.keys_values.unbind(1)) if prefix else [layer[..., :0, :] for layer in source]
+        mask = additive(packing.real)[:, None, None]
+        return Memory(source, mask, past, [0] * len(mask), prefix.bias if prefix else None, past[0].shape[-2])
+
+    def decode(self, vectors: Tensor, packing: Packing, counts: Sequence[int], memory: Memory) -> Tensor:
+        """Feed each row its next `counts[row]` tokens, which may be none."""
+        offsets = packing.tensor(memory.lengths)
+        is_first_call = not any(memory.lengths)
+        memory.lengths = [length + count for length, count in zip(memory.lengths, counts, strict=True)]
+        positions = offsets[packing.rows] + packing.columns
+        query_positions = offsets[:, None] + torch.arange(packing.shape[1], device=packing.device)
+        distances = torch.arange(max(memory.lengths), device=packing.device) - query_positions[..., None]
+        mask = additive(distances <= 0)[:, None]
+        if self.relative_bias:
+            mask = mask + self.relative_bias(distances)
+        used = memory.prefix_length + max(memory.lengths)
+
+        def attend(layer: int, projected: Tensor) -> Tensor:
+            past = memory.past[layer]
+            if is_first_call:
+                heads = self._heads(packing.pad(projected), 3)
+                queries, past = heads[:, 0], torch.cat([past, heads[:, 1:]], -2)
+            else:
+                tokens = projected.unflatten(1, (3, self.heads, -1))
+                queries = packing.pad(tokens[:, 0]).transpose(1, 2)
+                if used > past.shape[-2]:
+                    past = F.pad(past, (0, 0, 0, used - past.shape[-2] + _CACHE_GROWTH))
+                past[packing.rows, :, :, memory.prefix_length + positions] = tokens[:, 1:]
+            memory.past[layer] = past
+            bias = memory.prefix_bias
+            layer_mask = mask if bias is None else with_prefix_bias(mask, bias[layer], memory.prefix_length)
+            return self._attention(queries, past[..., :used, :], layer_mask, packing)
+
+        def cross_attend(layer: int, projected: Tensor) -> Tensor:
+            queries = self._heads(packing.pad(projected), 1)[:, 0]
+            return self._attention(queries, memory.source[layer], memory.source_mask, packing)
+
+        return self._run(vectors, positions, attend, cross_attend)
+
+    def _heads(self, padded: Tensor, parts: int) -> Tensor:
+        """`[rows, length, parts * width]` to `[rows, parts, heads, length, head width]`."""
+        return padded.unflatten(2, (parts, self.heads, -1)).permute(0, 2, 3, 1, 4)
+
+    def _attention(self, queries: Tensor, keys_values: Tensor, mask: Tensor, packing: Packing) -> Tensor:
+        keys, values = keys_values.to(queries.dtype).unbind(1)
+        mixed = F.scaled_dot_product_attention(
+            queries, keys, values, mask.to(queries.dtype), scale=self.scale
+        )
+        return packing.unpad(mixed.transpose(1, 2).flatten(2))
+
+    def _run(
+        self,
+        vectors: Tensor,
+        positions: Tensor,
+        attend: Callable[[int, Tensor], Tensor],
+        cross_attend: Callable[[int, Tensor], Tensor] | None = None,
+    ) -> Tensor:
+        states = F.dropout(self.embed(vectors, positions), self.dropout)
+        for layer, block in enumerate(self.blocks):
+            for sublayer, mix in (
+                (block.attention, attend),
+                (block.cross_attention, cross_attend),
+                (block.feed_forward, lambda _, hidden: self.activation(hidden)),
+            ):
+                if sublayer and mix:
+                    update = sublayer.out(
+                        mix(layer, sublayer.into(sublayer.norm(states) if self.final_norm else states))
+                    )
+                    states = states + F.dropout(update, self.dropout)
+                    states = states if self.final_norm else sublayer.norm(states)
+        return self.final_norm(states) if self.final_norm else states

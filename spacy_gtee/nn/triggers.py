@@ -1,0 +1,105 @@
+"""Finding triggers: the selector proposes them, and the generator's encoder gives a second opinion."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+
+from spacy_gtee.nn.backbone import Encoded, Words
+from spacy_gtee.nn.gtee import GTEE, Subtask
+from spacy_gtee.nn.packing import length_batches
+from spacy_gtee.nn.stack import Prefix
+from spacy_gtee.templates.records import Passage, Range, Record, without_rivals
+
+# The generator does not look at triggers that the selector finds less likely than this.
+PROPOSAL_FLOOR = 0.05
+
+
+class Candidate(NamedTuple):
+    trigger: Range
+    attributes: dict[str, Any]
+    logits: tuple[float, ...]  # the selector's, then the verifier's
+
+
+class Verified(NamedTuple):
+    """A batch of subtasks with their candidates, and what the decoder needs to go on from there."""
+
+    subtasks: list[Subtask]
+    candidates: list[list[Candidate]]
+    encoded: Encoded
+    words: Words
+    decoder_prefix: Prefix | None
+
+
+def read_in_batches(network: GTEE, passages: Sequence[Passage]) -> Iterator[tuple[list[int], Words, Tensor]]:
+    lengths = [
+        sum(len(network.context.pieces.word(word)) for word in passage.words) + 2 for passage in passages
+    ]
+    for batch in length_batches(lengths, network.batch_tokens):
+        yield batch, *network.read([passages[index] for index in batch])
+
+
+def predict_attributes(
+    network: GTEE, words: Words, rows: Tensor, starts: Tensor, lasts: Tensor
+) -> list[dict[str, Any]]:
+    declared = network.settings.ontology.attributes
+    best = {
+        name: one.argmax(-1).tolist()
+        for name, one in network.attribute_logits(words, rows, starts, lasts).items()
+    }
+    return [{name: declared[name][best[name][index]] for name in best} for index in range(len(rows))]
+
+
+def _propose(
+    network: GTEE, passages: Sequence[Passage], types: list[int], floor: float
+) -> tuple[dict[Subtask, list[Candidate]], Tensor]:
+    proposals: dict[Subtask, list[Candidate]] = {}
+    contexts = torch.empty(len(passages), network.context.width, device=network.device)
+    for batch, words, batch_contexts in read_in_batches(network, passages):
+        contexts[batch] = batch_contexts
+        logits = network.selector(words, network.settings.max_trigger_words)[..., types]
+        likely = logits >= math.log(floor / (1 - floor))
+        cells = likely.nonzero()
+        attributes = predict_attributes(network, words, cells[:, 0], cells[:, 1], cells[:, 1] + cells[:, 2])
+        for (row, start, extra, kind), logit, values in zip(
+            cells.tolist(), logits[likely].tolist(), attributes, strict=True
+        ):
+            candidate = Candidate((start, start + extra + 1), values, (logit,))
+            proposals.setdefault(Subtask(batch[row], types[kind]), []).append(candidate)
+    return proposals, contexts
+
+
+def find_candidates(
+    network: GTEE, passages: Sequence[Passage], types: list[int], floor: float = PROPOSAL_FLOOR
+) -> Iterator[Verified]:
+    proposals, contexts = _propose(network, passages, types, floor)
+    subtasks = list(proposals)
+    lengths = [len(network.source(passages[row], kind).ids) for row, kind in subtasks]
+    for indices in length_batches(lengths, network.batch_tokens):
+        batch = [subtasks[index] for index in indices]
+        encoded, prefix = network.encode(passages, batch, contexts)
+        words = encoded.words()
+        logits = network.verifier(words, network.settings.max_trigger_words)[..., 0].cpu().numpy()
+        candidates = [
+            [
+                Candidate((start, end), attributes, (selected, float(logits[row, start, end - start - 1])))
+                for (start, end), attributes, (selected,) in proposals[subtask]
+            ]
+            for row, subtask in enumerate(batch)
+        ]
+        yield Verified(batch, candidates, encoded, words, prefix)
+
+
+def accept(network: GTEE, subtask: Subtask, candidates: list[Candidate], threshold: float) -> list[Record]:
+    """The subtask's events, without arguments, in the order of the text."""
+    name = network.templates[subtask.type].type
+    records = []
+    for trigger, attributes, logits in candidates:
+        logit = sum(
+            weight * value for weight, value in zip(network.settings.calibration, (*logits, 1), strict=True)
+        )
+        if (score := (1 + math.tanh(logit / 2)) / 2) >= threshold:
+            records.append(Record(name, trigger, score=score, attributes=attributes))
+    return without_rivals(records, lambda record: (name, record.trigger))
