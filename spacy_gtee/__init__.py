@@ -1,5 +1,6 @@
 """Event extraction for spaCy."""
 
+from spacy_gtee import relevance
 from spacy_gtee.events import Argument, Event
 
-__all__ = ["Argument", "Event"]
+__all__ = ["Argument", "Event", "relevance"]

@@ -14,6 +14,8 @@ from typing import Any
 
 from spacy.tokens import Doc, Span, SpanGroup
 
+from spacy_gtee.span_groups import stored_span
+
 EVENTS_KEY = "gtee_events_v1"
 # Each distinct score stays in the string store for good, so there must be few of them.
 SCORE_DIGITS = 3
@@ -49,7 +51,7 @@ def token_range(stored: Span) -> tuple[int, int]:
         last = doc[stored.end - 1]
         if (doc[stored.start].idx, last.idx + len(last)) == (stored.start_char, stored.end_char):
             return stored.start, stored.end
-    current = doc.char_span(stored.start_char, stored.end_char, alignment_mode="expand")
+    current: Any = doc.char_span(stored.start_char, stored.end_char, alignment_mode="expand")
     return current.start, current.end
 
 
@@ -96,7 +98,7 @@ def _read(group: SpanGroup, first: int, last: int) -> list[Event]:
     doc = group.doc
     events: list[Event] = []
     for index in range(first, last):
-        stored = group[index]
+        stored = stored_span(group, index)
         kind, name = _kind_and_name(stored.label_)
         start, end = token_range(stored)
         if kind == "event":
@@ -122,12 +124,13 @@ def get_span_events(span: Span) -> list[Event]:
         return []
 
     def trigger_start(index: int) -> int:
-        while _kind_and_name(group[index].label_)[0] != "event":
+        while _kind_and_name(stored_span(group, index).label_)[0] != "event":
             index -= 1
-        return group[index].start_char
+        return stored_span(group, index).start_char
 
     first, last = (
-        bisect_left(range(len(group)), offset, key=trigger_start) for offset in (span.start_char, span.end_char)
+        bisect_left(range(len(group)), offset, key=trigger_start)
+        for offset in (span.start_char, span.end_char)
     )
     return [event for event in _read(group, first, last) if event.trigger.end <= span.end]
 

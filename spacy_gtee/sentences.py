@@ -6,7 +6,9 @@ from spacy.pipeline import Sentencizer
 from spacy.tokens import Doc, Span, Token
 
 _STOPS = frozenset(Sentencizer.default_punct_chars)
-_TITLES = frozenset("capt cpl col det insp lt maj pfc pvt sgt spc supt gen gov sen rep no vs al fig approx".split())
+_TITLES = frozenset(
+    "capt cpl col det insp lt maj pfc pvt sgt spc supt gen gov sen rep no vs al fig approx".split()
+)
 
 
 def _is_stop(token: Token) -> bool:

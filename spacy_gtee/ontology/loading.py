@@ -18,9 +18,7 @@ def parse_ontology(data: Any, source: str = "ontology") -> Ontology:
     try:
         return Ontology.model_validate(data)
     except ValidationError as error:
-        first = error.errors()[0]
-        cause = first["msg"].removeprefix("Value error, ")
-        raise InputError(": ".join([source, *map(str, first["loc"]), cause])) from None
+        raise InputError.from_validation(source, error) from None
 
 
 def load_ontology(source: str | Path, _extended_by: tuple[Path, ...] = ()) -> Ontology:

@@ -35,7 +35,7 @@ def _split_at(doc: Doc, edges: set[int]) -> Doc:
     return doc if len(words) == len(doc) else Doc(doc.vocab, words=words, spaces=spaces)
 
 
-def _with_gold_triggers(doc: Doc, gold: Doc) -> Doc:
+def with_gold_triggers(doc: Doc, gold: Doc) -> Doc:
     events = get_events(gold)
     triggers = [(event.trigger.start_char, event.trigger.end_char) for event in events]
     # A trigger such as `induced` may be only a part of one of the pipeline's tokens.
@@ -60,7 +60,7 @@ def predict_pairs(
         name = too_long.user_data.get("id", too_long[:5].text)
         raise InputError(f"document {name}: longer than the pipeline's {nlp.max_length:,} characters")
     docs = (nlp.make_doc(gold.text) for gold in golds)
-    inputs = map(_with_gold_triggers, docs, golds) if gold_triggers else docs
+    inputs = map(with_gold_triggers, docs, golds) if gold_triggers else docs
     predicted = nlp.pipe(inputs, disable=disabled)
     progress = tqdm(predicted, "Predicting", total=len(golds), unit="doc", disable=None, leave=False)
     return list(zip(progress, golds, strict=True))

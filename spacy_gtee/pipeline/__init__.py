@@ -1,0 +1,1 @@
+"""The spaCy components, and what stands between them and the networks."""
