@@ -1,8 +1,8 @@
 # Base-size models with LoRA, sized for a laptop. The models' settings are the defaults.
-dev_words: 6000
+dev_words: 5000
 steps:
-  classifier: {epochs: 3, batch_size: 32, rate: 1.0e-3, min_steps: 200, max_steps: 600}
-  stage1: {epochs: 4, batch_size: 16, rate: 1.0e-3, min_steps: 400, max_steps: 3000}
-  stage2: {epochs: 0.25, batch_size: 16, rate: 1.0e-3, max_steps: 150, evaluations: 1}
-  stage3: {epochs: 0.25, batch_size: 16, rate: 1.0e-4, max_steps: 150, evaluations: 1}
-  paie: {epochs: 4, batch_size: 8, rate: 1.0e-3, min_steps: 600, max_steps: 2500}
+  classifier: {epochs: 2, batch_size: 32, rate: 1.0e-3, min_steps: 200, max_steps: 500}
+  stage1: {epochs: 3, batch_size: 12, rate: 7.0e-4, min_steps: 400, max_steps: 3000}
+  stage2: {epochs: 0.15, batch_size: 12, rate: 1.0e-3, max_steps: 100, evaluations: 1}
+  stage3: {epochs: 0.15, batch_size: 12, rate: 1.0e-4, max_steps: 100, evaluations: 1}
+  paie: {epochs: 4, batch_size: 8, rate: 7.0e-4, min_steps: 600, max_steps: 1600}

@@ -16,7 +16,13 @@ from transformers.utils import logging
 
 from spacy_gtee.errors import InputError
 from spacy_gtee.nn import families
-from spacy_gtee.nn.linear import frozen_linear, resolve_precision, trainable_linear
+from spacy_gtee.nn.linear import (
+    adapted_int8_linear,
+    frozen_linear,
+    has_int8,
+    resolve_precision,
+    trainable_linear,
+)
 from spacy_gtee.nn.lora import add_lora, is_adapter
 from spacy_gtee.nn.packing import Packing
 from spacy_gtee.nn.stack import Memory, Prefix, Stack
@@ -153,10 +159,15 @@ class Backbone(nn.Module):
     def __getstate__(self) -> dict[str, Any]:
         return super().__getstate__() | {"_derived": {}}
 
+    @property
+    def trains_in_int8(self) -> bool:
+        return self.has_lora and has_int8(self.markers.device)
+
     def _stack(self, half: Any) -> Stack:
         """On the live layers in training, else on frozen copies."""
         mode = "training" if self.training else resolve_precision(self.precision, self.markers.device)
-        linear = trainable_linear if self.training else partial(frozen_linear, precision=mode)
+        live = adapted_int8_linear if self.trains_in_int8 else trainable_linear
+        linear = live if self.training else partial(frozen_linear, precision=mode)
         build = (families.SEQ2SEQ | families.ENCODERS)[self.model.config.model_type]
         stack = self.derived(f"{id(half)} {mode}", partial(build, half, linear))
         stack.dropout = self.dropout if self.training else 0.0
@@ -169,6 +180,12 @@ class Backbone(nn.Module):
     @property
     def decoder(self) -> Stack:
         return self._stack(self.model.get_decoder())
+
+    @property
+    def layer_counts(self) -> list[int]:
+        """Of the encoder and the decoder."""
+        halves = self.model.get_encoder(), self.model.get_decoder()
+        return [len(half.layers if hasattr(half, "layers") else half.block) for half in halves]
 
     @property
     def max_tokens(self) -> int:

@@ -79,7 +79,7 @@ class GTEE(Network):
             shape.prefix_length,
             shape.prefix_width,
             self.context.width,
-            [len(generator.encoder.blocks), len(generator.decoder.blocks)],
+            generator.layer_counts,
             config.num_attention_heads,
             getattr(config, "d_kv", generator.width // config.num_attention_heads),
         )

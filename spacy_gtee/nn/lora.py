@@ -1,5 +1,6 @@
 """Low-rank adapters, by peft."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -20,6 +21,12 @@ def add_lora(model: nn.Module, rank: int) -> None:
 
 def is_adapter(name: str) -> bool:
     return ".lora_" in name
+
+
+def joined_adapters(layers: Sequence[Any]) -> tuple[Tensor, Tensor]:
+    """The down and up projections of several layers' adapters, as those of one layer with their outputs joined."""
+    down = torch.cat([layer.lora_A["default"].weight * layer.scaling["default"] for layer in layers])
+    return down, torch.block_diag(*(layer.lora_B["default"].weight for layer in layers))
 
 
 @torch.no_grad()

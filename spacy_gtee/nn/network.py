@@ -118,12 +118,14 @@ class Network(nn.Module):
     def learning(self, dropout: float) -> Iterator[None]:
         if not self.training:
             self.train()
+            self.forget_copies()
             self.requires_grad_(False)
             for weight in self.trainable_parameters():
                 weight.requires_grad_()
         for backbone in self.backbones.values():
             backbone.dropout = dropout
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=has_fast_bfloat16(self.device)):
+        in_int8 = any(backbone.trains_in_int8 for backbone in self.backbones.values())
+        with torch.autocast(self.device.type, torch.bfloat16, not in_int8 and has_fast_bfloat16(self.device)):
             yield
 
     @contextmanager

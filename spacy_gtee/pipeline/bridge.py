@@ -47,7 +47,6 @@ class NetworkShim(Shim):
             torch.nn.utils.clip_grad_norm_(group["params"], optimizer.grad_clip)
         self._optimizer.step()
         self._optimizer.zero_grad()
-        self._model.forget_copies()
 
 
 def _forward(model: Model, passages: Sequence[Passage], is_train: bool) -> tuple[float, Callable]:
