@@ -140,3 +140,31 @@ commands:
       - python -m spacy_gtee workflow bundle news spacy_gtee/bundled
     deps:
       - training/news/assembled.json
+
+  - name: experiment-stages
+    help: Table 5 of the paper - base, static prefix and dynamic prefix
+    script:
+      - python -m spacy_gtee workflow experiment ${vars.corpus} stages --preset ${vars.preset} --gpu ${vars.gpu}
+    deps:
+      - training/${vars.corpus}/stage3/done.json
+
+  - name: experiment-classifier
+    help: Table 7 - no, trained and gold classifier, with and without the selector
+    script:
+      - python -m spacy_gtee workflow experiment ${vars.corpus} classifier --preset ${vars.preset} --gpu ${vars.gpu}
+    deps:
+      - training/${vars.corpus}/stage3/done.json
+
+  - name: experiment-transfer
+    help: Table 6 - new types with and without transfer
+    script:
+      - python -m spacy_gtee workflow experiment ${vars.corpus} transfer --preset ${vars.preset} --gpu ${vars.gpu}
+    deps:
+      - training/${vars.corpus}/stage3/done.json
+
+  - name: experiment-prefix-length
+    help: Stages 2 and 3 at several prefix lengths
+    script:
+      - python -m spacy_gtee workflow experiment ${vars.corpus} prefix-length --preset ${vars.preset} --gpu ${vars.gpu}
+    deps:
+      - training/${vars.corpus}/stage3/done.json

@@ -6,6 +6,7 @@ import spacy
 import torch
 import transformers as hf
 from spacy.training import Example
+from thinc.api import Adam, fix_random_seed
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
 
 from spacy_gtee import Argument, Event
@@ -113,3 +114,41 @@ def write_backbones(folder):
         tokenizer.save_pretrained(folder / name)
     (folder / "ontology.yml").write_text(ONTOLOGY, encoding="utf-8")
     return {name: str(folder / name) for name in backbones} | {"ontology": str(folder / "ontology.yml")}
+
+
+def extractor_config(backbones, backbone="bart", context="roberta", **settings):
+    models = {"backbone": backbones[backbone], "context_encoder": backbones[context]}
+    return {"model": {"settings": models | settings}, "precision": "float32"}
+
+
+def paie_config(backbones, backbone="bart", **settings):
+    return {"model": {"settings": {"backbone": backbones[backbone]} | settings}, "precision": "float32"}
+
+
+def start(factory, config, docs, **initialize):
+    """A blank pipeline with one initialized component."""
+    fix_random_seed(0)
+    nlp = spacy.blank("en")
+    nlp.add_pipe(factory, config=config).initialize(lambda: examples(nlp, docs), **initialize)
+    return nlp
+
+
+def train(nlp, docs, steps, rate=3e-3):
+    rng, optimizer, data = random.Random(0), Adam(rate, grad_clip=5.0), examples(nlp, docs)
+    for step in range(steps):
+        optimizer.learn_rate = rate * min((step + 1) / 10, 1) * (1 - step / steps)
+        nlp.update(rng.sample(data, min(16, len(data))), sgd=optimizer)
+    return nlp
+
+
+def outline(doc):
+    """A Doc's events without their scores, for comparing."""
+    return [
+        (
+            event.type,
+            event.trigger.start_char,
+            event.trigger.text,
+            sorted((one.role, one.span.start_char, one.span.text) for one in event.arguments),
+        )
+        for event in doc._.events
+    ]

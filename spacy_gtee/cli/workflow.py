@@ -80,3 +80,17 @@ def bundle(corpus: str, output: Path) -> None:
     from spacy_gtee.workflow import finishing
 
     finishing.bundle(_run(corpus), output)
+
+
+@workflow.command()
+def experiment(
+    corpus: str,
+    name: Literal["stages", "classifier", "transfer", "prefix-length"],
+    preset: str = "cpu",
+    gpu: int = -1,
+) -> None:
+    """Run one of the paper's experiments, into metrics/CORPUS/experiments."""
+    from spacy_gtee.workflow.experiments import run_experiment
+    from spacy_gtee.workflow.presets import load_preset
+
+    run_experiment(name, _run(corpus, gpu), load_preset(_preset_path(preset)))

@@ -52,8 +52,8 @@ def predict_attributes(
     return [{name: declared[name][best[name][index]] for name in best} for index in range(len(rows))]
 
 
-def _propose(
-    network: GTEE, passages: Sequence[Passage], types: list[int], floor: float
+def propose(
+    network: GTEE, passages: Sequence[Passage], types: list[int], floor: float = PROPOSAL_FLOOR
 ) -> tuple[dict[Subtask, list[Candidate]], Tensor]:
     proposals: dict[Subtask, list[Candidate]] = {}
     contexts = torch.empty(len(passages), network.context.width, device=network.device)
@@ -74,7 +74,7 @@ def _propose(
 def find_candidates(
     network: GTEE, passages: Sequence[Passage], types: list[int], floor: float = PROPOSAL_FLOOR
 ) -> Iterator[Verified]:
-    proposals, contexts = _propose(network, passages, types, floor)
+    proposals, contexts = propose(network, passages, types, floor)
     subtasks = list(proposals)
     lengths = [len(network.source(passages[row], kind).ids) for row, kind in subtasks]
     for indices in length_batches(lengths, network.batch_tokens):

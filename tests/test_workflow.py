@@ -1,0 +1,79 @@
+"""`spacy project run all`, end to end, on tiny models."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import spacy
+import srsly
+import tiny
+
+from spacy_gtee.errors import InputError
+from spacy_gtee.formats import write_docs
+from spacy_gtee.workflow.presets import load_preset
+
+ROOT = Path(__file__).parent.parent
+
+
+def run(project, command):
+    arguments = ["project", "run", command, ".", "--vars.corpus", "toy", "--vars.preset", "tiny"]
+    done = subprocess.run(
+        [sys.executable, "-m", "spacy", *arguments], cwd=project, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def project(backbones, tmp_path_factory):
+    project = tmp_path_factory.mktemp("project")
+    shutil.copy(ROOT / "project.yml", project)
+    shutil.copytree(ROOT / "configs", project / "configs")
+    for seed, (split, size) in enumerate({"train": 300, "dev": 30, "test": 30}.items()):
+        write_docs(tiny.gold_docs(size, seed), project / "assets" / "toy" / f"{split}.jsonl")
+    shutil.copy(ROOT / "assets" / "corpora.yml", project / "assets")
+    epochs = {"classifier": 2, "stage1": 8, "stage2": 0.3, "stage3": 0.3, "paie": 5}
+    preset = {
+        "extends": "cpu",
+        "classifier": {"encoder": backbones["roberta"]},
+        "extractor": {"backbone": backbones["bart"], "context_encoder": backbones["roberta"], "lora_rank": 0},
+        "paie": {"backbone": backbones["bart"], "lora_rank": 0},
+        "steps": {step: {"epochs": count, "rate": 3e-3, "min_steps": 0} for step, count in epochs.items()},
+    }
+    srsly.write_yaml(project / "configs" / "presets" / "tiny.yml", preset)
+    assert "Trg-C" in run(project, "all")
+    return project
+
+
+def test_all_turns_labels_into_a_pipeline_and_scores(project):
+    metrics = project / "metrics" / "toy"
+    for name in ("stage1", "stage2", "stage3", "paie", "final"):
+        scores = srsly.read_json(metrics / f"{name}.json")
+        assert scores["arg_c_f"] > 0.7
+        assert set(scores["per_type"]) == {"Justice:Arrest", "Contact:Meet"}
+    assert srsly.read_json(metrics / "classifier.json")["relevance_r"] > 0.9
+    (event,) = spacy.load(project / "training" / "toy" / "model-best")(
+        "Today police arrested Khan ."
+    )._.events
+    assert [(one.role, one.span.text) for one in event.arguments] == [("Agent", "police"), ("Person", "Khan")]
+
+
+def test_finished_steps_are_not_repeated(project):
+    assert run(project, "all").count("nothing changed") == 8
+
+
+@pytest.mark.parametrize("name", ["cpu", "generative", "paper"])
+def test_the_presets_are_valid(name):
+    preset = load_preset(ROOT / "configs" / "presets" / f"{name}.yml")
+    assert preset.extractor.free_generation == (name != "cpu")
+
+
+def test_a_faulty_preset_names_its_field(tmp_path):
+    shutil.copy(ROOT / "configs" / "presets" / "cpu.yml", tmp_path)
+    (tmp_path / "own.yml").write_text("extends: cpu\nsteps: {stage1: {epochs: -1}}")
+    with pytest.raises(InputError, match="own.yml: steps: stage1: epochs"):
+        load_preset(tmp_path / "own.yml")
+    with pytest.raises(InputError, match="there are: cpu, own"):
+        load_preset(tmp_path / "other.yml")
