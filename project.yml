@@ -102,6 +102,7 @@ commands:
       - corpus/${vars.corpus}
       - configs/paie.cfg
       - configs/presets
+      - training/${vars.corpus}/stage1/done.json
     outputs:
       - training/${vars.corpus}/paie/done.json
 

@@ -30,3 +30,7 @@ class PAIEArchitecture(Architecture):
     prompt: Literal["manual", "concatenated", "soft"] = "concatenated"
     decode_window: bool = False
     window_words: int = Field(250, ge=1)
+
+    def can_learn_from(self, extractor: GTEEArchitecture) -> bool:
+        shared = {"backbone", "decoder_layers", "lora_rank"}
+        return self.model_dump(include=shared) == extractor.model_dump(include=shared)

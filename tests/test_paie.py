@@ -3,6 +3,7 @@ import spacy
 import tiny
 from spacy.tokens import Doc
 from tiny import outline
+from torch.testing import assert_close
 
 from spacy_gtee import Argument, Event
 from spacy_gtee.errors import InputError
@@ -101,3 +102,13 @@ def test_arguments_are_generated_exactly_when_paie_will_not_run(trained, paie_pa
         searches.clear()
         assert outline(run()) == expected
         assert bool(searches) == generates
+
+
+def test_it_can_start_from_the_extractors_generator(backbones, train_docs, trained, trained_path):
+    folder = str(trained_path / "gtee_event_extractor")
+    nlp = tiny.start(NAME, tiny.paie_config(backbones, lora_rank=0), train_docs, extractor=folder)
+    ours, theirs = nlp.get_pipe(NAME).network, trained.get_pipe("gtee_event_extractor").network
+    assert_close(ours.backbone.model.state_dict(), theirs.generator.model.state_dict())
+    assert_close(ours.pointer.state_dict(), theirs.pointer.state_dict())
+    with pytest.raises(InputError, match="another backbone"):
+        tiny.start(NAME, tiny.paie_config(backbones, lora_rank=2), train_docs, extractor=folder)

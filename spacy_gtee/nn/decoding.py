@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from spacy_gtee.nn.gtee import GTEE
-from spacy_gtee.nn.spans import RULED_OUT, PointerKeys
+from spacy_gtee.nn.spans import NO_FILLER, RULED_OUT, PointerKeys
 from spacy_gtee.nn.stack import Memory
 from spacy_gtee.nn.triggers import PROPOSAL_FLOOR, accept, find_candidates
 from spacy_gtee.templates.grammar import Cursor, Grammar
@@ -14,6 +14,9 @@ from spacy_gtee.templates.records import Filler, Passage, Record, best_fillers
 # Copying the cache costs about as much as a step, so finished rows stay until this share is left.
 _COMPACT_BELOW = 0.7
 _LOWEST_FLOOR = 0.005
+# A filler's probability is shared among its possible edges, so a plain search would leave too many slots
+# empty. The argument threshold has the last word.
+_NO_FILLER_PENALTY = math.log(3)
 
 
 class Hypothesis(NamedTuple):
@@ -49,6 +52,7 @@ def _best_options(
     ]
     columns = packing.tensor(table)[:, None]
     log_probs = network.choose(last_states[:, None], keys, columns[..., :2], columns[..., 2])[:, 0]
+    log_probs[:, NO_FILLER] -= _NO_FILLER_PENALTY
     best = log_probs.topk(min(count, log_probs.shape[1]))
     return best.values.tolist(), best.indices.tolist()
 

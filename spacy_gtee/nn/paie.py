@@ -7,15 +7,17 @@ from typing import Any
 
 import numpy as np
 import torch
+from safetensors import safe_open
 from scipy.optimize import linear_sum_assignment
 from torch import Tensor
 
+from spacy_gtee.errors import InputError
 from spacy_gtee.nn.backbone import Backbone, normalized
-from spacy_gtee.nn.network import Network, Settings
+from spacy_gtee.nn.network import WEIGHTS_FILE, Network, Settings, read_settings
 from spacy_gtee.nn.packing import Packing, length_batches
 from spacy_gtee.nn.spans import NO_FILLER, SpanPointer
 from spacy_gtee.ontology import words_of
-from spacy_gtee.settings import PAIEArchitecture
+from spacy_gtee.settings import GTEEArchitecture, PAIEArchitecture
 from spacy_gtee.templates.joint_prompts import joint_prompt
 from spacy_gtee.templates.pieces import Source
 from spacy_gtee.templates.records import Filler, Passage, Range, best_fillers
@@ -82,6 +84,16 @@ class PAIE(Network):
 
     def row_labels(self) -> dict[str, list[Any]]:
         return {"backbone.markers": self.marker_labels}
+
+    def learn_from(self, extractor: Path) -> None:
+        """Start from a saved extractor's generator and pointer, which already know the roles."""
+        theirs, ours = read_settings(extractor)["architecture"], self.settings.architecture
+        if not ours.can_learn_from(GTEEArchitecture(**theirs)):
+            raise InputError(f"{extractor} has another backbone, decoder_layers or lora_rank than PAIE.")
+        with safe_open(extractor / WEIGHTS_FILE, "pt") as tensors:
+            for name, weight in self.tuned_parameters().items():
+                if name != "backbone.markers":
+                    weight.data.copy_(tensors.get_tensor(name.replace("backbone.", "generator.", 1)))
 
     def _source(self, passage: Passage) -> Source:
         start, end = passage.records[0].trigger

@@ -67,6 +67,18 @@ def additive(allowed: Tensor) -> Tensor:
     return torch.where(allowed, 0.0, -torch.inf)
 
 
+def _dropout(states: Tensor, rate: float) -> Tensor:
+    """Takes eight masks from each random number: on a CPU, torch's own costs a twentieth of a training step."""
+    if not rate:
+        return states
+    numbers = torch.empty(states.numel() // 8 + 1, dtype=torch.int64, device=states.device).random_(
+        -(2**63), None
+    )
+    cut = min(round(256 * rate), 255)
+    kept = numbers.view(torch.uint8)[: states.numel()].view(states.shape) >= cut
+    return states * (kept * (256 / (256 - cut)))
+
+
 def with_prefix_bias(mask: Tensor, bias: Tensor, length: int) -> Tensor:
     """Widen an additive mask `[rows, heads or 1, queries, keys]` to cover a prefix."""
     shape = (len(mask), len(bias), mask.shape[2], -1)
@@ -163,7 +175,7 @@ class Stack:
         attend: Callable[[int, Tensor], Tensor],
         cross_attend: Callable[[int, Tensor], Tensor] | None = None,
     ) -> Tensor:
-        states = F.dropout(self.embed(vectors, positions), self.dropout)
+        states = _dropout(self.embed(vectors, positions), self.dropout)
         for layer, block in enumerate(self.blocks):
             for sublayer, mix in (
                 (block.attention, attend),
@@ -174,6 +186,6 @@ class Stack:
                     update = sublayer.out(
                         mix(layer, sublayer.into(sublayer.norm(states) if self.final_norm else states))
                     )
-                    states = states + F.dropout(update, self.dropout)
+                    states = states + _dropout(update, self.dropout)
                     states = states if self.final_norm else sublayer.norm(states)
         return self.final_norm(states) if self.final_norm else states

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from spacy.language import Language
@@ -42,8 +43,11 @@ class ArgumentExtractor(EventComponent):
         nlp: Language | None = None,
         ontology: str | None = None,
         weights: str | None = None,
+        extractor: str | None = None,
     ) -> None:
-        self.start_network(get_examples, ontology, weights)
+        """`weights` is the folder of an earlier PAIE to start from; failing that, `extractor` is an extractor's."""
+        if self.start_network(get_examples, ontology, weights) and extractor and not weights:
+            self.network.learn_from(Path(extractor))
 
     def measure(self, docs: list[DocWords], ontology: Ontology, earlier: Any) -> dict[str, Any]:
         counts: dict[tuple[str, str], list[int]] = defaultdict(list)

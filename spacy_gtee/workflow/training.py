@@ -35,6 +35,8 @@ def _model_overrides(run: Run, step: Step, preset: Preset, start_from: Path | No
     if step in _STAGES:
         stage = overrides[f"initialize.components.{name}.stage"] = _STAGES.index(step) + 1
         start_from = start_from or (run.best(_STAGES[stage - 2]) if stage > 1 else None)
+    elif run.has("stage1") and preset.paie.can_learn_from(preset.extractor):
+        overrides[f"initialize.components.{name}.extractor"] = str(run.best("stage1") / EXTRACTOR)
     # A finished pipeline may lack PAIE, which then starts afresh.
     if start_from and (name == EXTRACTOR or (start_from / name).is_dir()):
         overrides["paths.weights"] = str(start_from / name)
