@@ -8,6 +8,7 @@ from spacy_gtee.cli.check import check
 from spacy_gtee.cli.convert import convert
 from spacy_gtee.cli.draft import draft
 from spacy_gtee.cli.evaluate import evaluate
+from spacy_gtee.cli.extract import extract
 from spacy_gtee.cli.render import render
 from spacy_gtee.cli.workflow import workflow
 from spacy_gtee.errors import InputError
@@ -18,6 +19,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(extract)
 app.command()(convert)
 app.command()(draft)
 app.command()(check)

@@ -1,0 +1,1 @@
+"""Extraction over many documents: the machinery of `spacy-gtee extract`."""
