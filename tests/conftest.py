@@ -1,10 +1,13 @@
 import pytest
 import spacy
 import tiny
+import torch
 from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+# Tiny models gain nothing from more threads, which crawl on a busy machine.
+torch.set_num_threads(1)
 
 
 @pytest.fixture(scope="session")

@@ -178,13 +178,15 @@ class Network(nn.Module):
         """Take over an earlier network's weights. Rows for new types, roles and values stay as they are."""
         old, old_labels, new_labels = earlier._tensors(), earlier.row_labels(), self.row_labels()
         for name, tensor in self._tensors().items():
-            if name in new_labels:
+            # Prefixes that stage 1 never used start afresh, so they may change size.
+            if name.startswith("prefixes.") and earlier.settings.stage == 1:
+                continue
+            if name in new_labels and old[name].shape[1:] == tensor.shape[1:]:
                 for row, label in enumerate(new_labels[name]):
                     if label in old_labels[name]:
                         tensor[row] = old[name][old_labels[name].index(label)]
             elif name in old and old[name].shape == tensor.shape:
                 tensor.copy_(old[name])
-            # Prefixes that stage 1 never used may change size.
-            elif not name.startswith("prefixes."):
+            else:
                 raise InputError(f"The earlier weights come from other model settings: {name} does not fit.")
         self.forget_copies()

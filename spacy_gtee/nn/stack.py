@@ -5,17 +5,21 @@ here advance by different numbers of tokens, and because padding is a large part
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 from torch.nn import functional as F
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from spacy_gtee.nn.linear import Linear
 from spacy_gtee.nn.packing import Packing
 
 _CACHE_GROWTH = 64
+# Not cuDNN's, which is compiled anew for each shape.
+_ATTENTION_KERNELS = [SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 class Prefix(NamedTuple):
@@ -163,9 +167,10 @@ class Stack:
 
     def _attention(self, queries: Tensor, keys_values: Tensor, mask: Tensor, packing: Packing) -> Tensor:
         keys, values = keys_values.to(queries.dtype).unbind(1)
-        mixed = F.scaled_dot_product_attention(
-            queries, keys, values, mask.to(queries.dtype), scale=self.scale
-        )
+        with sdpa_kernel(_ATTENTION_KERNELS) if queries.is_cuda else nullcontext():
+            mixed = F.scaled_dot_product_attention(
+                queries, keys, values, mask.to(queries.dtype), scale=self.scale
+            )
         return packing.unpad(mixed.transpose(1, 2).flatten(2))
 
     def _run(

@@ -24,7 +24,9 @@ from spacy_gtee.relevance import ruled_out_tokens, set_relevance
 from spacy_gtee.scoring.counts import prf
 from spacy_gtee.sentences import sentences
 
-_BATCH_TOKENS = 1500
+_BATCH_TOKENS = 500
+# The start of a word is enough, and a whole URL could crowd the rest of its sentence out of the encoder.
+_WORD_CHARACTERS = 32
 _WHOLE_FILE, _HEAD_FILE, _ADAPTERS_FILE = "model", "head", "adapters.safetensors"
 
 
@@ -36,7 +38,7 @@ def events_in(gold: Doc, sentence: Span) -> int:
 
 def _parts(doc: Doc) -> Iterator[tuple[int, Span]]:
     """Each sentence's index and its windows, which are short enough that no encoder cuts them."""
-    words = DocWords(doc, lambda word: 1 + min(len(word.encode(errors="replace")), 64) // 3)
+    words = DocWords(doc, lambda word: 1 + len(word[:_WORD_CHARACTERS].encode(errors="replace")) // 2)
     for index, sentence in enumerate(sentences(doc)):
         if (edges := words.range_of(sentence))[0] < edges[1]:
             yield from ((index, words.span_of(window)) for window, _ in words.windows(edges))
@@ -123,7 +125,7 @@ class IrrelevanceClassifier(StoredComponent):
             return
         # The encoder pads all that it is given to one length, so it gets sentences of like length.
         for indices in length_batches([len(span) for span in spans], _BATCH_TOKENS):
-            texts = ([token.text for token in spans[index] if not token.is_space] for index in indices)
+            texts = ([token.text[:_WORD_CHARACTERS] for token in spans[index] if not token.is_space] for index in indices)
             copies = [Doc(self.vocab, words=words) for words in texts]
             yield indices, (copies, [copy[:] for copy in copies])
 
