@@ -84,9 +84,7 @@ def main() -> None:
     if options.long:
         time_long(nlp, [record["text"] for record in records], options.long)
         return
-    print(
-        f"first event from the command line: {python('-m', 'spacy_gtee', 'extract', '--text', sentence):.1f} s"
-    )
+    print(f"spacy-gtee extract --text: {python('-m', 'spacy_gtee', 'extract', '--text', sentence):.1f} s")
     with nlp.select_pipes(enable="gtee_event_extractor"):
         print(f"nlp(text), extractor: {1000 * min(seconds(lambda: nlp(sentence)) for _ in range(10)):.0f} ms")
     print(f"nlp(text), all four: {1000 * min(seconds(lambda: nlp(sentence)) for _ in range(10)):.0f} ms")

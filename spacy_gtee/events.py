@@ -118,7 +118,7 @@ def get_events(doc: Doc) -> list[Event]:
 
 
 def get_span_events(span: Span) -> list[Event]:
-    """The events whose trigger lies in the span, found by bisection so that a loop over sentences is linear."""
+    """The events whose trigger lies in the span, by bisection, to keep a loop over sentences linear."""
     group = span.doc.spans.get(EVENTS_KEY)
     if not group:
         return []

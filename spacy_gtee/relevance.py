@@ -28,7 +28,7 @@ def ruled_out_tokens(doc: Doc) -> set[int]:
 
 
 def get_relevance(span: Span) -> float | None:
-    """The probability of an event in the sentence where the span starts; None before the classifier has run."""
+    """The probability of an event in the sentence where the span starts; None if none was computed."""
     if not (group := span.doc.spans.get(RELEVANCE_KEY)):
         return None
     after = bisect_right(

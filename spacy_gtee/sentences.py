@@ -1,20 +1,22 @@
 """Sentences of a Doc: its own where it has them, otherwise found by rule. The Doc is never changed."""
 
+import re
 from collections.abc import Iterator
 
 from spacy.pipeline import Sentencizer
 from spacy.tokens import Doc, Span, Token
 
 _STOPS = frozenset(Sentencizer.default_punct_chars)
-_TITLES = frozenset(
-    "capt cpl col det insp lt maj pfc pvt sgt spc supt gen gov sen rep no vs al fig approx".split()
+# Abbreviations that spaCy's tokenizer parts from their full stop.
+_ABBREVIATION = re.compile(
+    r"capt|cpl|col|det|insp|lt|maj|pfc|pvt|sgt|spc|supt|gen|gov|sen|rep|vs|al|fig|approx|no"
 )
 
 
 def _is_stop(token: Token) -> bool:
     if token.text == "." and token.i:
         before = token.nbor(-1)
-        return before.lower_ not in _TITLES or bool(before.whitespace_)
+        return not _ABBREVIATION.fullmatch(before.lower_) or bool(before.whitespace_)
     return set(token.text) <= _STOPS
 
 

@@ -12,24 +12,24 @@ class Architecture(BaseModel):
 class GTEEArchitecture(Architecture):
     backbone: str = "facebook/bart-base"
     context_encoder: str = "distilbert/distilroberta-base"
-    decoder_layers: int | None = Field(3, ge=1)
-    lora_rank: int = Field(16, ge=0)
-    prefix_length: int = Field(8, ge=1)
-    prefix_width: int = Field(64, ge=8, multiple_of=8)
+    decoder_layers: int | None = Field(default=3, ge=1)
+    lora_rank: int = Field(default=16, ge=0)
+    prefix_length: int = Field(default=8, ge=1)
+    prefix_width: int = Field(default=64, ge=8, multiple_of=8)
     template_in_prompt: bool = False
     free_generation: bool = False
     join_with_and: bool = False
-    negative_ratio: float = Field(0.3, ge=0)
-    negative_share: float | None = Field(None, ge=0, le=1)
+    negative_ratio: float = Field(default=0.3, ge=0)
+    negative_share: float | None = Field(default=None, ge=0, le=1)
 
 
 class PAIEArchitecture(Architecture):
     backbone: str = "facebook/bart-base"
-    decoder_layers: int | None = Field(3, ge=1)
-    lora_rank: int = Field(16, ge=0)
+    decoder_layers: int | None = Field(default=3, ge=1)
+    lora_rank: int = Field(default=16, ge=0)
     prompt: Literal["manual", "concatenated", "soft"] = "concatenated"
     decode_window: bool = False
-    window_words: int = Field(250, ge=1)
+    window_words: int = Field(default=250, ge=1)
 
     def can_learn_from(self, extractor: GTEEArchitecture) -> bool:
         shared = {"backbone", "decoder_layers", "lora_rank"}

@@ -66,6 +66,8 @@ except ValueError as error:
 print(spacy.load({str(tmp_path / "saved")!r})("Police arrested him.")._.events[0].type)
 """
     offline = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path / "empty")}
-    done = subprocess.run([sys.executable, "-c", program], env=offline, cwd=tmp_path, capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-c", program], env=offline, cwd=tmp_path, capture_output=True, text=True
+    )
     assert "run once with network access" in done.stdout, done.stderr
     assert done.stdout.endswith("Justice:Arrest-Jail\n"), done.stderr

@@ -12,7 +12,9 @@ import tiny
 
 from spacy_gtee.errors import InputError
 from spacy_gtee.formats import write_docs
+from spacy_gtee.workflow import experiments
 from spacy_gtee.workflow.presets import load_preset
+from spacy_gtee.workflow.run import Run
 
 ROOT = Path(__file__).parent.parent
 
@@ -77,3 +79,23 @@ def test_a_faulty_preset_names_its_field(tmp_path):
         load_preset(tmp_path / "own.yml")
     with pytest.raises(InputError, match="there are: cpu, own"):
         load_preset(tmp_path / "other.yml")
+
+
+@pytest.mark.parametrize(
+    ("name", "rows"),
+    [
+        ("stages", ["base", "static prefix", "dynamic prefix"]),
+        ("classifier", [f"selector, {kind} classifier" for kind in ("no", "trained", "gold")]),
+        ("transfer", ["without transfer", "with transfer"]),
+        ("prefix-length", ["0", "3"]),
+    ],
+)
+def test_each_experiment_writes_its_rows_with_intervals(project, monkeypatch, name, rows):
+    monkeypatch.chdir(project)
+    monkeypatch.setattr(experiments, "PREFIX_LENGTHS", [3])
+    preset = load_preset(Path("configs/presets/tiny.yml"))
+    preset.steps["stage1"].epochs = 2
+    experiments.run_experiment(name, Run(Path("corpus/toy"), "toy"), preset)
+    results = srsly.read_json(f"metrics/toy/experiments/{name}.json")
+    assert list(results) == rows
+    assert all(row["trg_c"]["low"] <= row["trg_c"]["f"] <= row["trg_c"]["high"] for row in results.values())

@@ -94,7 +94,7 @@ def normalized(states: Tensor) -> Tensor:
 
 
 class Backbone(nn.Module):
-    """`stored` is a folder that may hold the config and tokenizer; the weights are then the caller's to load."""
+    """If the folder `stored` exists it has the config and tokenizer, and the caller loads the weights."""
 
     def __init__(
         self,

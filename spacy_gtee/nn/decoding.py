@@ -36,7 +36,7 @@ def _best_options(
     keys: PointerKeys,
     count: int,
 ) -> tuple[list[list[float]], list[list[int]]]:
-    """Run the decoder once, over all that each row has written. Returns log probabilities and options by row."""
+    """Run the decoder over all that each row has written. Returns log probabilities and options by row."""
     rows: list[list[int]] = [[] for _ in memory.lengths]
     table = [(0, 1, 0)] * len(rows)
     for one in live:

@@ -41,7 +41,7 @@ class Subtask(NamedTuple):
 
 
 class GTEE(Network):
-    """The context encoder selects triggers, the generator's encoder verifies them, and its decoder fills slots."""
+    """The context encoder selects triggers; the generator verifies them and fills their slots."""
 
     settings_type = GTEESettings
     settings: GTEESettings
@@ -143,7 +143,7 @@ class GTEE(Network):
         return [self.generator.pieces.word(word) for word in passage.words]
 
     def choose(self, states: Tensor, keys: PointerKeys, triggers: Tensor, previous: Tensor) -> Tensor:
-        """Log probabilities of the grammar's options: no filler, or one that sorts after the `previous` option."""
+        """Log probabilities of the grammar's options: no filler, or one that sorts after `previous`."""
         logits = self.pointer(normalized(states), keys, triggers, self.settings.max_argument_words)
         options = torch.arange(logits.shape[-1], device=logits.device)
         return logits.masked_fill((options > 0) & (options <= previous[..., None]), RULED_OUT).log_softmax(-1)
@@ -178,7 +178,7 @@ class GTEE(Network):
         return sum(losses)
 
     def _draw_negatives(self, selected: Tensor, positives: list[Subtask]) -> list[Subtask]:
-        """Types that a passage lacks: a share of all of them, or by ratio those that the selector confuses."""
+        """Absent types: a share of them all, or by ratio those that the selector confuses."""
         shape = self.settings.architecture
         weights = selected.amax((1, 2)).sigmoid().cpu() + 1e-9
         for subtask in positives:

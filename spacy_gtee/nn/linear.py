@@ -104,7 +104,7 @@ class _FixedProduct(torch.autograd.Function):
 
 
 def adapted_int8_linear(*layers: Any) -> Linear:
-    """For training adapters: the fixed weights multiply in int8, forward and backward, the adapters in float32."""
+    """For training: fixed weights multiply in int8, forward and backward, and adapters in float32."""
     weight = torch.cat([layer.weight.detach() for layer in layers])
     product = Int8Linear(weight, _joined_bias(layers))
     transposed = Int8Linear(weight.T.contiguous(), torch.zeros_like(weight[0]))

@@ -24,7 +24,7 @@ def is_adapter(name: str) -> bool:
 
 
 def joined_adapters(layers: Sequence[Any]) -> tuple[Tensor, Tensor]:
-    """The down and up projections of several layers' adapters, as those of one layer with their outputs joined."""
+    """Several layers' adapters as one down and one up projection, with their outputs joined."""
     down = torch.cat([layer.lora_A["default"].weight * layer.scaling["default"] for layer in layers])
     return down, torch.block_diag(*(layer.lora_B["default"].weight for layer in layers))
 

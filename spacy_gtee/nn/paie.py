@@ -34,8 +34,8 @@ class PAIESettings(Settings):
 
 
 def assign_slots(gains: np.ndarray, slot_roles: Sequence[str], filler_roles: Sequence[str]) -> dict[int, int]:
-    """Match each role's slots to its fillers. `gains[slot, filler]` is the log likelihood over "no filler"."""
-    assigned = {}
+    """Match each role's slots to its fillers. `gains[slot, filler]` is the log odds against "no filler"."""
+    assigned: dict[int, int] = {}
     for role in set(filler_roles):
         slots, fillers = (np.flatnonzero(np.array(roles) == role) for roles in (slot_roles, filler_roles))
         rows, columns = linear_sum_assignment(gains[np.ix_(slots, fillers)], maximize=True)

@@ -38,7 +38,7 @@ class Prefixes(nn.Module):
         self.own_type_bias = nn.Parameter(torch.tensor(3.0 + math.log(n_types)))
 
     def forward(self, types: Tensor, contexts: Tensor, dynamic: bool) -> tuple[Prefix, Prefix]:
-        """The encoder's and the decoder's prefix for subtasks with `types [rows]` and `contexts [rows, width]`."""
+        """The encoder's and the decoder's prefix, for `types [rows]` and `contexts [rows, width]`."""
         keys, values = (
             project(self.embeddings).unflatten(2, (TYPE_HEADS, -1)) for project in (self.key, self.value)
         )

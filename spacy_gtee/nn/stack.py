@@ -49,7 +49,7 @@ class Block(NamedTuple):
 
 @dataclass
 class Memory:
-    """What a decoder attends to. Keys and values are `[rows, 2, heads, length, head width]`, a tensor a layer."""
+    """What a decoder attends to: each layer's keys and values, `[rows, 2, heads, length, head width]`."""
 
     source: list[Tensor]
     source_mask: Tensor
@@ -72,7 +72,7 @@ def additive(allowed: Tensor) -> Tensor:
 
 
 def _dropout(states: Tensor, rate: float) -> Tensor:
-    """Takes eight masks from each random number: on a CPU, torch's own costs a twentieth of a training step."""
+    """Eight draws from each random number. On a CPU, torch's own takes a twentieth of a training step."""
     if not rate:
         return states
     numbers = torch.empty(states.numel() // 8 + 1, dtype=torch.int64, device=states.device).random_(

@@ -7,8 +7,8 @@ from scipy.optimize import minimize
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from spacy_gtee.nn.gtee import GTEESettings
-from spacy_gtee.nn.triggers import accept, find_candidates
+from spacy_gtee.nn.gtee import GTEESettings, Subtask
+from spacy_gtee.nn.triggers import Candidate, accept, find_candidates
 from spacy_gtee.pipeline.evaluation import predict_pairs
 from spacy_gtee.pipeline.extractor import EventExtractor
 from spacy_gtee.pipeline.irrelevance import IrrelevanceClassifier, events_in
@@ -44,7 +44,7 @@ def calibrate_triggers(extractor: EventExtractor, docs: Sequence[Doc]) -> None:
         for row, passage in enumerate(passages)
         for record in passage.records
     }
-    found = {}
+    found: dict[Subtask, list[Candidate]] = {}
     with network.predicting(extractor.precision):
         for batch in find_candidates(network, passages, list(network.type_index.values())):
             found.update(zip(batch.subtasks, batch.candidates, strict=True))
@@ -61,7 +61,7 @@ def calibrate_triggers(extractor: EventExtractor, docs: Sequence[Doc]) -> None:
     kept.sort(key=lambda pair: -pair[1].score)
     correct = np.cumsum([(*subtask, record.trigger) in gold for subtask, record in kept])
     best_f1 = (2 * correct / (np.arange(1, len(kept) + 1) + len(gold))).max()
-    # For calibrated scores the best cut is half the best F1, which is steadier than the cut that the dev set favours.
+    # For calibrated scores the best cut is half the best F1, which is steadier than the dev set's own best.
     network.settings.threshold = float(best_f1 / 2)
 
 

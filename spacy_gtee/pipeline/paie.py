@@ -45,7 +45,7 @@ class ArgumentExtractor(EventComponent):
         weights: str | None = None,
         extractor: str | None = None,
     ) -> None:
-        """`weights` is the folder of an earlier PAIE to start from; failing that, `extractor` is an extractor's."""
+        """Start from the PAIE saved in the folder `weights`, or else from the extractor in `extractor`."""
         if self.start_network(get_examples, ontology, weights) and extractor and not weights:
             self.network.learn_from(Path(extractor))
 

@@ -46,7 +46,7 @@ class StoredComponent(TrainablePipe):
         if not self.fits_bundled:
             raise InputError(
                 f"The component {self.name!r} has its own model settings but no weights. Train it with "
-                "`spacy project run all . --vars.corpus NAME`, then use spacy.load('training/NAME/model-best')."
+                "`spacy project run all . --vars.corpus NAME`, then spacy.load('training/NAME/model-best')."
             )
         self.load(BUNDLED / self.factory)
 

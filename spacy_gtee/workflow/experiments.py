@@ -76,7 +76,7 @@ def _part(run: Run, name: str, types: Collection[str], train_share: int = 1) -> 
 
 
 def transfer(run: Run, preset: Preset) -> Rows:
-    """Table 6, on stage 1: the rarer half of the types from a quarter of their documents, after the rest or not."""
+    """Table 6, on stage 1: the rarer half of the types, learnt from a quarter of their documents."""
     counts = Counter(event.type for doc in run.docs("train") for event in doc._.events)
     if len(types := [name for name, _ in counts.most_common()]) < 2:
         raise InputError("The transfer experiment needs two event types or more.")
@@ -119,7 +119,7 @@ def _cell(scores: dict[str, Any], sign: str = "") -> str:
 
 
 def run_experiment(name: str, run: Run, preset: Preset) -> None:
-    """Print a Markdown table of F1 and its difference from the first row, with 95% intervals over documents."""
+    """Print a Markdown table of F1 and its difference from the first row, with 95% intervals."""
     if not run.has("stage3"):
         raise InputError(f"{run.training} has no trained extractor: run `spacy project run all` first")
     output = run.metrics / "experiments" / f"{name}.json"

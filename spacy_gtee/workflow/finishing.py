@@ -1,5 +1,6 @@
 """From trained components to a finished pipeline, its scores, and the bundled model."""
 
+import re
 import shutil
 import time
 from pathlib import Path
@@ -35,7 +36,7 @@ def assemble(run: Run) -> None:
     if run.has("classifier"):
         steps = max(steps, ["classifier", *steps], key=dev_score)
     nlp = run.pipeline(*steps)
-    nlp.meta["name"] = run.name
+    nlp.meta["name"] = re.sub(r"\W", "_", run.name)  # `spacy package` makes a module of it
     shutil.rmtree(run.finished, ignore_errors=True)
     nlp.to_disk(run.finished)
     srsly.write_json(

@@ -23,7 +23,7 @@ COMPONENTS: dict[Step, str] = {
 
 @dataclass(frozen=True)
 class Run:
-    """Paths are relative to the project's folder. `name` is the corpus's unless an experiment gives another."""
+    """Paths are relative to the project's folder. `name` is the corpus's, except in an experiment."""
 
     corpus: Path
     name: str
