@@ -44,6 +44,10 @@ def _parts(doc: Doc) -> Iterator[tuple[int, Span]]:
             yield from ((index, words.span_of(window)) for window, _ in words.windows(edges))
 
 
+def _copy_words(span: Span) -> Doc:
+    return Doc(span.vocab, words=[token.text[:_WORD_CHARACTERS] for token in span if not token.is_space])
+
+
 class IrrelevanceClassifier(StoredComponent):
     factory = "gtee_irrelevance"
 
@@ -125,8 +129,7 @@ class IrrelevanceClassifier(StoredComponent):
             return
         # The encoder pads all that it is given to one length, so it gets sentences of like length.
         for indices in length_batches([len(span) for span in spans], _BATCH_TOKENS):
-            texts = ([token.text[:_WORD_CHARACTERS] for token in spans[index] if not token.is_space] for index in indices)
-            copies = [Doc(self.vocab, words=words) for words in texts]
+            copies = [_copy_words(spans[index]) for index in indices]
             yield indices, (copies, [copy[:] for copy in copies])
 
     def predict(self, docs: Iterable[Doc]) -> list[list[float]]:
