@@ -57,17 +57,6 @@ class EventExtractor(EventComponent):
     def event_types(self, names: Sequence[str] | None) -> None:
         self._event_types = None if names is None else [spell_type(self.ontology, name) for name in names]
 
-    @property
-    def threshold(self) -> float | None:
-        """The lowest score of an event. None selects the one that was set on the dev set."""
-        return self._threshold
-
-    @threshold.setter
-    def threshold(self, value: float | None) -> None:
-        if value is not None and not 0 <= value <= 1:
-            raise InputError(f"threshold must lie between 0 and 1, but is {value}.")
-        self._threshold = value
-
     def initialize(
         self,
         get_examples: Callable[[], Iterable[Example]],

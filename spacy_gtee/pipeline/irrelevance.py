@@ -12,7 +12,6 @@ from spacy.training import Example
 from spacy.vocab import Vocab
 from thinc.api import Model, Optimizer, set_dropout_rate
 
-from spacy_gtee.errors import InputError
 from spacy_gtee.nn.backbone import from_hub
 from spacy_gtee.nn.lora import add_lora, fold_adapters, is_adapter
 from spacy_gtee.nn.network import FORMAT_VERSION, SETTINGS_FILE, read_settings
@@ -53,8 +52,6 @@ class IrrelevanceClassifier(StoredComponent):
 
     def __init__(self, vocab: Vocab, model: Model, name: str, *, threshold: float | None) -> None:
         super().__init__(vocab, model, name)
-        if threshold is not None and not 0 <= threshold <= 1:
-            raise InputError(f"threshold must lie between 0 and 1, but is {threshold}.")
         self.threshold = threshold
         self.dev_threshold: float | None = None
         self._adapters: dict[str, Any] = {}

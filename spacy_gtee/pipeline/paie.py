@@ -12,7 +12,6 @@ from spacy.training import Example
 from spacy.vocab import Vocab
 from thinc.api import Model
 
-from spacy_gtee.errors import InputError
 from spacy_gtee.events import Event, get_events
 from spacy_gtee.nn.network import covering
 from spacy_gtee.nn.paie import PAIE
@@ -32,8 +31,6 @@ class ArgumentExtractor(EventComponent):
         self, vocab: Vocab, model: Model, name: str, *, threshold: float | None, precision: str
     ) -> None:
         super().__init__(vocab, model, name, precision=precision)
-        if threshold is not None and not 0 <= threshold <= 1:
-            raise InputError(f"threshold must lie between 0 and 1, but is {threshold}.")
         self.threshold = threshold
 
     def initialize(

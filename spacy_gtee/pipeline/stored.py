@@ -25,6 +25,17 @@ class StoredComponent(TrainablePipe):
     factory: ClassVar[str]
 
     @property
+    def threshold(self) -> float | None:
+        """The lowest score that is kept. None selects the one that was set on the dev set."""
+        return self._threshold
+
+    @threshold.setter
+    def threshold(self, value: float | None) -> None:
+        if value is not None and not 0 <= value <= 1:
+            raise InputError(f"threshold must lie between 0 and 1, but is {value}.")
+        self._threshold = value
+
+    @property
     def has_weights(self) -> bool:
         raise NotImplementedError
 
