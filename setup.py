@@ -35,7 +35,7 @@ setup(
         "typer>=0.15,<1",
     ],
     extras_require={
-        "ray": ["ray[data]>=2.40,<3"],
+        "ray": ["ray[data]>=2.40,<2.64"],
         "benchmarks": ["ctranslate2>=4.5,<5", "matplotlib>=3.8,<4", "psutil>=6"],
         "dev": ["hypothesis", "import-linter", "mypy", "playwright", "pytest", "ruff"],
     },

@@ -80,6 +80,7 @@ def test_text_option():
         ("a.jsonl", f'\ufeff\r\n{{"id": "a", "text": "{ARREST}", "day": "1"}}\r\n\r\n'),
         ("a.json", json.dumps([{"id": "a", "text": ARREST, "day": "1"}], indent=2)),
         ("a.json", json.dumps([{"id": "a", "text": ARREST, "day": "1"}])),
+        ("a.csv", f'id, text, day\na, "{ARREST}", 1'),
         ("a.CSV", f"id,text,day\na,{ARREST},1"),
         ("a.csv", f"\ufeffsep=;\r\nOur news;;\r\nID;Text ;day;\r\n;;;\r\na;{ARREST};1;\r\n"),
         ("a.tsv", f'day\ttext\tid\n\n1\t"{ARREST}"\ta\n'),
@@ -307,7 +308,8 @@ def test_trained_extractor_and_its_settings(trained_path, train_docs, monkeypatc
 
 
 @pytest.mark.skipif(not find_spec("ray"), reason="needs the ray extra")
-def test_ray_loses_and_doubles_nothing_when_a_worker_is_killed():
+def test_ray_loses_and_doubles_nothing_when_a_worker_is_killed(monkeypatch):
+    monkeypatch.setenv("RAY_worker_niceness", "0")  # or a busy machine starves the workers
     command = [corpus(300, at150="KILL", at200="FAIL"), "--batch-size", "4"]
     expected = extract(*command).stdout_bytes
     Path("loads").unlink()

@@ -4,6 +4,7 @@ import logging
 import os
 import pickle
 import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import redirect_stdout
 from dataclasses import replace
@@ -56,7 +57,10 @@ def _connect(address: str | None, workers: int | None) -> None:
         patch("ray._private.node.Node.start_api_server"),
         patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),
     ):
-        ray.init("local", num_cpus=workers, include_dashboard=False, **options)
+        try:
+            ray.init("local", num_cpus=workers, include_dashboard=False, **options)
+        except Exception as error:  # Ray raises a bare Exception when a busy machine makes it time out.
+            raise InputError(f"Ray did not start: {error}") from None
 
 
 def run_on_ray(
@@ -91,6 +95,7 @@ def _map(settings: Settings, blocks: list[Any], workers: int | None) -> Iterator
         raise InputError(f"Ray has no {resource}; for a cluster that grows on demand, give --workers")
     if settings.model and Path(settings.model).exists():
         settings = replace(settings, model=str(Path(settings.model).resolve()))
+    warnings.filterwarnings("ignore", "`ray_remote_args` is deprecated")
     results = ray.data.from_arrow_refs(blocks).map_batches(
         _Actor,
         # Ray shows each worker its own GPU as the first.
@@ -100,7 +105,7 @@ def _map(settings: Settings, blocks: list[Any], workers: int | None) -> Iterator
         batch_format="pyarrow",
         num_cpus=1,
         num_gpus=int(resource == "GPU"),
-        # Ray would retry for ever a batch that kills its worker.
+        # Ray would retry for ever a batch that kills its worker. Ray 2.64 is to drop this option.
         max_task_retries=3,
     )
     for block in results.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0):

@@ -113,6 +113,8 @@ def join_docbins(parts: list[Path], output: BinaryIO) -> None:
     A DocBin is a compressed msgpack map of lists and byte strings, each of which joins end to end.
     """
     constants, sizes, markers = {}, Counter[str](), {}
+    # One packer for all: making one scans the entry points, which takes milliseconds.
+    pack = srsly.msgpack.Packer(use_bin_type=True).pack
     with ExitStack() as stack:
         spools: dict[str, BinaryIO] = {}
         for part in parts:
@@ -123,7 +125,7 @@ def join_docbins(parts: list[Path], output: BinaryIO) -> None:
                 if key not in spools:
                     spools[key] = stack.enter_context(TemporaryFile(dir=part.parent))
                 is_bytes = isinstance(value, bytes)
-                spools[key].writelines([value] if is_bytes else map(srsly.msgpack_dumps, value))
+                spools[key].writelines([value] if is_bytes else map(pack, value))
                 markers[key] = b"\xc6" if is_bytes else b"\xdd"  # msgpack's bin 32 and array 32
                 sizes[key] += len(value)
         if max(sizes.values()) > MAX_DOCBIN_BYTES:
@@ -133,9 +135,9 @@ def join_docbins(parts: list[Path], output: BinaryIO) -> None:
         compressor = zlib.compressobj(1)
         output.write(compressor.compress(b"\xde" + struct.pack(">H", len(constants) + len(spools))))  # map 16
         for item in constants.items():
-            output.write(compressor.compress(b"".join(map(srsly.msgpack_dumps, item))))
+            output.write(compressor.compress(b"".join(map(pack, item))))
         for key, spool in spools.items():
-            header = srsly.msgpack_dumps(key) + markers[key] + struct.pack(">I", sizes[key])
+            header = pack(key) + markers[key] + struct.pack(">I", sizes[key])
             output.write(compressor.compress(header))
             spool.seek(0)
             while chunk := spool.read(1 << 20):

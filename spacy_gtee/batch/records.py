@@ -27,8 +27,8 @@ class Record:
 
 
 def check_encoding(text: str, where: str) -> None:
-    if _BAD_BYTE.search(text):
-        raise InputError(f"{where}: not UTF-8 text; save the file as UTF-8")
+    if found := _BAD_BYTE.search(text):
+        raise InputError(f"{where}: not UTF-8 text (byte {ord(found[0]) & 0xFF:#04x}); save it as UTF-8")
 
 
 def make_record(where: str, data: Any, text_field: str = "text", id_field: str = "id") -> Record:

@@ -4,6 +4,7 @@ import csv
 from collections import deque
 from collections.abc import Callable, Iterator
 from itertools import islice
+from typing import Any
 
 from spacy_gtee.batch.records import MAX_RECORD_CHARACTERS, check_encoding
 from spacy_gtee.errors import InputError
@@ -14,8 +15,8 @@ MAX_HEADER_LINE = 20
 Lines = Iterator[tuple[int, str]]
 
 
-def _find_header(lines: Lines, name: str, text_field: str, id_field: str) -> tuple[list[str], str]:
-    """The column names and the separator, from the first line that names the text column."""
+def _find_header(lines: Lines, name: str, text_field: str, id_field: str) -> tuple[list[str], dict[str, Any]]:
+    """The column names and the reader's options, from the first line that names the text column."""
     spellings = {field.casefold(): field for field in (text_field, id_field)}
     first_line = ""
     for number, line in islice(lines, MAX_HEADER_LINE):
@@ -27,7 +28,7 @@ def _find_header(lines: Lines, name: str, text_field: str, id_field: str) -> tup
                 check_encoding(line, f"{name}: line {number}")
                 if twice := [column for column in (text_field, id_field) if columns.count(column) > 1]:
                     raise InputError(f"{name}: line {number}: two columns are named {twice[0]!r}")
-                return columns, separator
+                return columns, {"delimiter": separator, "skipinitialspace": f"{separator} " in line}
     if not first_line:
         raise InputError(f"{name}: no documents")
     raise InputError(f"{name}: line 1: no {text_field!r} column in {first_line[:100]!r}; see --text-field")
@@ -51,7 +52,7 @@ def read_rows(
 ) -> Iterator[tuple[str, dict[str, str]]]:
     """Each good row with its place. A bad one is reported."""
     csv.field_size_limit(2 * MAX_RECORD_CHARACTERS)
-    columns, separator = _find_header(lines, name, text_field, id_field)
+    columns, dialect = _find_header(lines, name, text_field, id_field)
     taken: list[tuple[int, str]] = []
     given_back: deque[tuple[int, str]] = deque()
 
@@ -69,7 +70,7 @@ def read_rows(
     while True:
         taken.clear()
         try:
-            cells = next(csv.reader(lines_of_row(), delimiter=separator, strict=True))
+            cells = next(csv.reader(lines_of_row(), strict=True, **dialect))
         except StopIteration:
             return
         except csv.Error as error:
