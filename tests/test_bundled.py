@@ -1,8 +1,10 @@
 """The bundled news model. Its backbones download on first use."""
 
 import os
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import spacy
@@ -71,3 +73,10 @@ print(spacy.load({str(tmp_path / "saved")!r})("Police arrested him.")._.events[0
     )
     assert "run once with network access" in done.stdout, done.stderr
     assert done.stdout.endswith("Justice:Arrest-Jail\n"), done.stderr
+
+
+def test_the_readme_shows_real_output(capsys):
+    readme = (Path(__file__).parent.parent / "README.md").read_text(encoding="utf-8")
+    program, output = re.search(r"```python\n(.*?)```\s+```\n(.*?)```", readme, re.DOTALL).groups()
+    exec(program, {})
+    assert capsys.readouterr().out == output
