@@ -17,8 +17,7 @@ from spacy_gtee.batch.records import (
 )
 from spacy_gtee.batch.tables import Lines, read_rows
 from spacy_gtee.errors import InputError
-from spacy_gtee.formats.files import _parse as parse_json
-from spacy_gtee.formats.files import walk
+from spacy_gtee.formats.files import parse_json, walk
 
 STDIN = Path("-")
 FORMATS_BY_SUFFIX = {

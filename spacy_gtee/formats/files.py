@@ -67,7 +67,7 @@ def decode(data: bytes, shown: object, first_line: int = 1) -> str:
         raise InputError(f"{shown}: line {line}: not UTF-8 text; save the file as UTF-8") from None
 
 
-def _parse(text: str, shown: Path, first_line: int) -> Any:
+def parse_json(text: str, shown: Path, first_line: int) -> Any:
     try:
         return json.loads(text.rstrip())
     except json.JSONDecodeError as error:
@@ -94,14 +94,14 @@ def json_values(path: Path, shown: Path) -> Iterator[tuple[str, Any]]:
     if (first := next(lines, None)) is None:
         return
     try:
-        head = [(f"line {first[0]}", _parse(first[1], shown, first[0]))]
+        head = [(f"line {first[0]}", parse_json(first[1], shown, first[0]))]
     except InputError:
         # A value that spans lines is indented, so its first line holds little more than a bracket.
         opening = first[1].strip()
         if not opening.startswith(("{", "[")) or (path.suffix == ".jsonl" and len(opening) > 4):
             raise
-        head, lines = [("", _parse(decode(read_bytes(path, shown), shown), shown, 1))], iter(())
-    for place, value in chain(head, ((f"line {n}", _parse(text, shown, n)) for n, text in lines)):
+        head, lines = [("", parse_json(decode(read_bytes(path, shown), shown), shown, 1))], iter(())
+    for place, value in chain(head, ((f"line {n}", parse_json(text, shown, n)) for n, text in lines)):
         where = f"{shown}: {place}" if place else str(shown)
         if isinstance(value, list):
             yield from ((f"{where}: item {index}", item) for index, item in enumerate(value, 1))
