@@ -31,6 +31,12 @@ def python(*arguments: str | Path) -> float:
     return seconds(lambda: subprocess.run([sys.executable, *arguments], check=True, capture_output=True))
 
 
+def time_entry_points() -> float:
+    """What `spacy.blank` pays for our being installed: it imports the module that the entry points name."""
+    code = "import spacy, time; t = time.time(); import spacy_gtee.factories; print(time.time() - t)"
+    return float(subprocess.check_output([sys.executable, "-c", code]))
+
+
 def time_batch(nlp: spacy.Language, records: list[dict], folder: Path) -> dict[str, float]:
     texts, data = [record["text"] for record in records], folder / f"{len(records)}.jsonl"
     srsly.write_jsonl(data, (record | {"id": str(index)} for index, record in enumerate(records)))
@@ -84,6 +90,7 @@ def main() -> None:
     if options.long:
         time_long(nlp, [record["text"] for record in records], options.long)
         return
+    print(f"added to spacy.blank: {1000 * time_entry_points():.0f} ms")
     print(f"spacy-gtee extract --text: {python('-m', 'spacy_gtee', 'extract', '--text', sentence):.1f} s")
     with nlp.select_pipes(enable="gtee_event_extractor"):
         print(f"nlp(text), extractor: {1000 * min(seconds(lambda: nlp(sentence)) for _ in range(10)):.0f} ms")

@@ -18,12 +18,13 @@ import torch
 from ctranslate2_side import use_ctranslate2
 
 from spacy_gtee.cli.models import load_pipeline
+from spacy_gtee.ontology import parse_ontology
 from spacy_gtee.pipeline.corpus import EventCorpus
 from spacy_gtee.scoring import score_docs
 
 EXTRACTOR, PAIE, CLASSIFIER = "gtee_event_extractor", "paie_argument_extractor", "gtee_irrelevance"
 PRECISIONS = ("float32", "bfloat16", "int8")
-SIDES = ("default", "with-paie", "paie-alone", *PRECISIONS, "paper", "ctranslate2", "roberta")
+SIDES = ("default", "with-paie", "paie-alone", *PRECISIONS, "paper", "ctranslate2", "roberta", "115-types")
 
 
 def roberta_pass() -> Callable[[list[str]], list]:
@@ -43,6 +44,19 @@ def roberta_pass() -> Callable[[list[str]], list]:
     return run
 
 
+def add_absent_types(extractor: Any, total: int) -> None:
+    """Types that the selector never proposes, as for those that no sentence mentions."""
+    old = extractor.network
+    added = {f"Added{index}": "<Agent> changed <Theme>" for index in range(total - len(old.templates))}
+    ontology = parse_ontology(
+        {"types": old.settings.ontology.types | added, "attributes": old.settings.ontology.attributes}
+    )
+    network = type(old)(old.settings.model_copy(update={"ontology": ontology}))
+    network.inherit(old)
+    network.selector.each_type.bias.data[len(old.templates) :] = -100
+    extractor.model.shims[0].hold(network.eval())
+
+
 def pipeline_pass(side: str, model: str | None, gold: list) -> Callable[[list[str]], list]:
     nlp: Any = load_pipeline(model)
     if "paie" in side and PAIE not in nlp.pipe_names:
@@ -60,6 +74,8 @@ def pipeline_pass(side: str, model: str | None, gold: list) -> Callable[[list[st
         extractor.decoding, extractor.precision = "paper", "float32"
     elif side == "ctranslate2":
         use_ctranslate2(extractor)
+    elif side == "115-types":
+        add_absent_types(extractor, 115)
     # The paper's procedure starts with the classifier, where the pipeline has one.
     disabled = {"with-paie": [CLASSIFIER], "paper": [PAIE]}.get(side, [CLASSIFIER, PAIE])
     return lambda texts: list(nlp.pipe(texts, disable=disabled))

@@ -12,6 +12,8 @@ from tiny import outline
 
 from spacy_gtee import Argument, Event
 from spacy_gtee.errors import InputError
+from spacy_gtee.nn import decoding, search
+from spacy_gtee.nn.network import Network
 from spacy_gtee.pipeline.calibration import calibrate_triggers
 from spacy_gtee.pipeline.evaluation import predict_pairs
 from spacy_gtee.pipeline.windows import MAX_SENTENCE_PIECES, DocWords
@@ -71,6 +73,25 @@ def test_a_batch_gives_what_its_members_give_alone(trained_path, precision):
         assert outline(together) == outline(alone)
         scores = [event.score for event in alone._.events]
         assert [event.score for event in together._.events] == pytest.approx(scores, abs=0.002)
+
+
+def test_small_batches_and_pools_change_nothing(trained, monkeypatch):
+    expected = [outline(doc) for doc in trained.pipe(TEXTS)]
+    monkeypatch.setattr(Network, "batch_tokens", 60)
+    monkeypatch.setattr(decoding, "_POOL_BATCHES", 3)
+    assert [outline(doc) for doc in trained.pipe(TEXTS)] == expected
+
+
+@pytest.mark.parametrize("worth_reading", [0.0, 0.4])
+def test_reading_ahead_changes_nothing(trained, monkeypatch, worth_reading):
+    def arguments(chance):
+        monkeypatch.setattr(search, "_WORTH_READING", chance)
+        found = [one for doc in trained.pipe(TEXTS) for event in doc._.events for one in event.arguments]
+        return [(one.role, one.span.start, one.span.end) for one in found], [one.score for one in found]
+
+    (spans, scores), (expected_spans, expected_scores) = arguments(worth_reading), arguments(1.0)
+    assert spans == expected_spans != []
+    assert scores == pytest.approx(expected_scores, abs=0.002)
 
 
 def test_two_processes_give_what_one_gives(trained):

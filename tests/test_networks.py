@@ -4,13 +4,16 @@ import numpy as np
 import pytest
 import tiny
 import torch
+from scipy.special import logit
 from torch.testing import assert_close
 
 from spacy_gtee.nn import paper
 from spacy_gtee.nn.gtee import Subtask
 from spacy_gtee.nn.linear import Int8Linear, adapted_int8_linear, has_int8, trainable_linear
 from spacy_gtee.nn.lora import add_lora
+from spacy_gtee.nn.packing import length_batches
 from spacy_gtee.nn.paie import assign_slots
+from spacy_gtee.nn.triggers import Candidate, accept
 from spacy_gtee.templates.records import Passage
 
 PASSAGES = [
@@ -50,7 +53,7 @@ def test_stepwise_logits_equal_a_plain_teacher_forced_pass(backbones, backbone, 
                 memory.select(rows)
             fed = [targets[row][len(logits[row]) :][:count] for row, count in zip(rows, counts, strict=True)]
             for row, part in zip(
-                rows, generator.logits(generator.decode(fed, memory)[0]).split(counts), strict=True
+                rows, generator.logits(generator.decode(fed, memory)).split(counts), strict=True
             ):
                 logits[row] += part
         plain = paper.plain_model(generator)
@@ -62,6 +65,44 @@ def test_stepwise_logits_equal_a_plain_teacher_forced_pass(backbones, backbone, 
             )
             expected = plain(input_ids=inputs[0], decoder_input_ids=inputs[1]).logits[0]
             assert_close(torch.stack(logits[row]), expected, atol=2e-3, rtol=1e-3)
+
+
+@pytest.mark.parametrize("backbone", ["bart", "t5"])
+def test_wanted_tokens_have_the_states_of_a_whole_pass(backbones, backbone):
+    network = shaken_network(backbones, 3, backbone=backbone)
+    generator, subtasks = network.generator, [Subtask(0, 1), Subtask(1, 0), Subtask(1, 1)]
+    with network.predicting("float32"):
+        encoded, prefix = network.encode(PASSAGES, subtasks, network.read(PASSAGES)[1])
+        whole, trimmed = (generator.remember(encoded, prefix) for _ in range(2))
+        for rows, wanted, packed in [
+            ([[5, 6, 7], [8], [9, 10]], [[0, 2], [], [1]], [0, 2, 5]),
+            ([[], [11, 12], [13]], [[], [1], [0]], [1, 2]),
+        ]:
+            expected = generator.decode(rows, whole)[packed]
+            assert_close(generator.decode(rows, trimmed, wanted), expected, atol=1e-4, rtol=1e-4)
+
+
+def test_batches_keep_to_their_budget_in_order_of_rank():
+    assert list(length_batches([9, 2, 3, 4], 10)) == [[1, 2], [3], [0]]
+    assert list(length_batches([5, 2, 3, 2], 10, ranks=[1, 2, 2, 3])) == [[0, 1], [2, 3]]
+    assert list(length_batches([], 10, ranks=[])) == []
+
+
+@pytest.mark.parametrize(
+    ("scores", "threshold", "kept"),
+    [
+        ([0.25, 0.3, 0.1], None, [1]),
+        ([0.15, 0.3], None, []),
+        ([0.6, 0.3, 0.4], None, [0, 2]),
+        ([0.25, 0.3, 0.1], 0.35, []),
+    ],
+)
+def test_a_likely_event_is_kept_when_its_trigger_is_in_doubt(backbones, scores, threshold, kept):
+    network = shaken_network(backbones, 1)
+    candidates = [Candidate((at, at + 1), {}, (logit(score),) * 2) for at, score in enumerate(scores)]
+    records = accept(network, Subtask(0, 0), candidates, threshold)
+    assert [record.trigger[0] for record in records] == kept
+    assert [record.score for record in records] == pytest.approx([scores[at] for at in kept])
 
 
 @pytest.mark.parametrize("context", ["roberta", "bert"])

@@ -82,11 +82,15 @@ class Encoded(NamedTuple):
         lasts = self.packing.pick(states, [source.lasts for source in self.sources])
         return Words(layout.pad(firsts), layout.pad(lasts), layout.real)
 
-    def select(self, rows: list[int]) -> "Encoded":
-        lengths = [len(source.ids) for source in self.sources]
-        kept = torch.cat([self.states.narrow(0, int(self.packing.starts[row]), lengths[row]) for row in rows])
-        packing = Packing([lengths[row] for row in rows], self.packing.device)
-        return Encoded(kept, packing, [self.sources[row] for row in rows])
+    def row(self, row: int) -> tuple[Source, Tensor]:
+        source = self.sources[row]
+        return source, self.states.narrow(0, int(self.packing.starts[row]), len(source.ids))
+
+    @classmethod
+    def from_rows(cls, rows: Sequence[tuple[Source, Tensor]]) -> "Encoded":
+        states = torch.cat([states for _, states in rows])
+        sources = [source for source, _ in rows]
+        return cls(states, Packing([len(source.ids) for source in sources], states.device), sources)
 
 
 def normalized(states: Tensor) -> Tensor:
@@ -210,10 +214,13 @@ class Backbone(nn.Module):
     def remember(self, encoded: Encoded, prefix: Prefix | None = None) -> Memory:
         return self.decoder.remember(encoded.states, encoded.packing, prefix)
 
-    def decode(self, rows: Sequence[Sequence[int]], memory: Memory) -> tuple[Tensor, Packing]:
+    def decode(
+        self, rows: Sequence[Sequence[int]], memory: Memory, wanted: Sequence[Sequence[int]] | None = None
+    ) -> Tensor:
+        """The packed states of all tokens, or of those at the `wanted` places in each row."""
         counts = [len(row) for row in rows]
         packing = Packing(counts, self.markers.device)
-        return self.decoder.decode(self._vectors(packing.join(rows)), packing, counts, memory), packing
+        return self.decoder.decode(self._vectors(packing.join(rows)), packing, counts, memory, wanted)
 
     def logits(self, states: Tensor) -> Tensor:
         """Over the whole vocabulary, then the markers."""

@@ -210,19 +210,24 @@ class GTEE(Network):
             start + ids if free else start + ids[: choices[-1].position + 1] if choices else []
             for ids, choices in targets
         ]
-        states, packing = self.generator.decode(inputs, self.generator.remember(encoded, prefix))
+        positions = [[len(start) + choice.position for choice in row] for _, row in targets]
+        states = self.generator.decode(
+            inputs, self.generator.remember(encoded, prefix), None if free else positions
+        )
         if free:
+            packing = Packing([len(row) for row in inputs], self.device)
             labels = packing.join([[*row[1:], self.generator.model.config.eos_token_id] for row in inputs])
             loss = loss + F.cross_entropy(self.generator.logits(states).float(), labels, reduction="sum")
+            states = packing.pick(states, positions)
         choices = [choice for _, row in targets for choice in row]
         if not choices:
             return loss
         layout = Packing([len(row) for _, row in targets], self.device)
-        positions = [[len(start) + choice.position for choice in row] for _, row in targets]
         table = [
             (*choice.trigger, self.option(choice.previous), self.option(choice.span)) for choice in choices
         ]
         columns = layout.pad(layout.tensor(table))
-        at_choices = layout.pad(packing.pick(states, positions))
-        log_probs = self.choose(at_choices, self.pointer.keys(words), columns[..., :2], columns[..., 2])
+        log_probs = self.choose(
+            layout.pad(states), self.pointer.keys(words), columns[..., :2], columns[..., 2]
+        )
         return loss - layout.unpad(log_probs.gather(2, columns[..., 3:])).sum()

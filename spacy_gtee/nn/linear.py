@@ -44,14 +44,15 @@ class Int8Linear:
         levels = (weight / self.scales[:, None]).round_()
         self.packed = torch.ops.onednn.qlinear_prepack(levels.to(torch.int8), None)
         self.zero_points = torch.zeros(len(weight), dtype=torch.long)
-        self.row_sums_and_bias = torch.stack([levels.sum(1) * self.scales, bias])
+        self.row_sums, self.bias = levels.sum(1) * self.scales, bias
 
     def __call__(self, rows: Tensor) -> Tensor:
         low = rows.amin(1, keepdim=True)
         step = (rows.amax(1, keepdim=True) - low).clamp_min_(1e-20) / 253
         # Zero falls on a level: many activations and gradients are near it, and their errors would add up.
         lowest_level = (low / step).floor_()
-        levels = torch.addcmul(0.5 - lowest_level, rows, 1 / step).to(torch.uint8)
+        # By way of int32, since torch's cast from floats to bytes is not vectorised.
+        levels = (rows / step).add_(0.5 - lowest_level).int().to(torch.uint8)
         # oneDNN compiles a kernel for each number of rows, so there should be few such numbers.
         multiple = 1 << max(len(rows).bit_length() - 5, 0)
         levels = F.pad(levels, (0, 0, 0, -len(rows) % multiple))
@@ -70,11 +71,8 @@ class Int8Linear:
             [],
             "",
         )
-        return (
-            products[: len(rows)]
-            .mul_(step)
-            .addmm_(F.pad(lowest_level * step, (0, 1), value=1.0), self.row_sums_and_bias)
-        )
+        products = products[: len(rows)].addcmul_(lowest_level, self.row_sums)
+        return torch.addcmul(self.bias, products, step, out=products)
 
 
 def _float_linear(weight: Tensor, bias: Tensor, rows: Tensor) -> Tensor:

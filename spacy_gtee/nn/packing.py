@@ -36,21 +36,25 @@ class Packing:
     def unpad(self, padded: Tensor) -> Tensor:
         return padded.flatten(0, 1).index_select(0, self._cell_of)
 
+    def indices(self, positions: Sequence[Sequence[int]]) -> Tensor:
+        """Where the given positions of each row lie among the packed tokens."""
+        return self.join(positions) + self.tensor(np.repeat(self.starts, [len(row) for row in positions]))
+
     def pick(self, packed: Tensor, positions: Sequence[Sequence[int]]) -> Tensor:
-        """The tokens at the given positions of each row, packed."""
-        indices = [
-            start + np.asarray(row, dtype=np.int64) for start, row in zip(self.starts, positions, strict=True)
-        ]
-        return packed.index_select(0, self.tensor(np.concatenate(indices)))
+        return packed.index_select(0, self.indices(positions))
 
 
-def length_batches(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
-    """Indices in batches of similar length, each of at most `budget` tokens once padded."""
+def length_batches(
+    lengths: Sequence[int], budget: int, ranks: Sequence[int] | None = None
+) -> Iterator[list[int]]:
+    """Indices in batches of at most `budget` tokens once padded: of similar rank, then of similar length."""
     batch: list[int] = []
-    for index in sorted(range(len(lengths)), key=lengths.__getitem__):
-        if batch and (len(batch) + 1) * lengths[index] > budget:
+    longest = 0
+    for index in np.lexsort([lengths, ranks or lengths]).tolist():
+        if batch and (len(batch) + 1) * max(longest, lengths[index]) > budget:
             yield batch
-            batch = []
+            batch, longest = [], 0
         batch.append(index)
+        longest = max(longest, lengths[index])
     if batch:
         yield batch

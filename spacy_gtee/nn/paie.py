@@ -100,25 +100,22 @@ class PAIE(Network):
         first = self.backbone.first_marker
         return self.backbone.pieces.source(passage.words, markers={start: first, end: first + 1})
 
-    def _log_probs(self, passages: Sequence[Passage]) -> Tensor:
+    def _log_probs(self, passages: Sequence[Passage], sources: Sequence[Source]) -> Tensor:
         """`[passages, slots, options]`: equations 1 to 3."""
         backbone, start = self.backbone, self.backbone.decoder_start
-        encoded = backbone.encode([self._source(passage) for passage in passages])
+        encoded = backbone.encode(sources)
         prompts = [self.prompts[passage.records[0].type] for passage in passages]
-        states, packing = backbone.decode(
-            [start + prompt.ids for prompt in prompts], backbone.remember(encoded)
+        wanted = [[len(start) + at for slot in prompt.slots for at in range(*slot)] for prompt in prompts]
+        states = backbone.decode(
+            [start + prompt.ids for prompt in prompts], backbone.remember(encoded), wanted
         )
         if self.settings.architecture.decode_window:
-            window_states, _ = backbone.decode(
-                [source.ids for source in encoded.sources], backbone.remember(encoded)
-            )
+            window_states = backbone.decode([source.ids for source in sources], backbone.remember(encoded))
             encoded = encoded._replace(states=window_states)
         layout = Packing([len(prompt.slots) for prompt in prompts], self.device)
-        edges = layout.pad(layout.tensor([slot for prompt in prompts for slot in prompt.slots])) + len(start)
-        positions = torch.arange(packing.shape[1], device=self.device)
-        in_slot = (positions >= edges[..., :1]) & (positions < edges[..., 1:])
+        names = Packing([end - first for prompt in prompts for first, end in prompt.slots], self.device)
         # Normalising makes this sum the paper's mean.
-        slots = normalized(in_slot.to(states.dtype) @ packing.pad(states))
+        slots = layout.pad(normalized((names.pad(states) * names.real[..., None]).sum(1)))
         triggers = layout.tensor([passage.records[0].trigger for passage in passages])[:, None]
         sentences = layout.tensor([passage.sentence or (0, len(passage.words)) for passage in passages])
         keys = self.pointer.keys(encoded.words())
@@ -134,7 +131,7 @@ class PAIE(Network):
             options[row, 1 : 1 + len(record.fillers)] = [
                 self.option(filler.span) for filler in record.fillers
             ]
-        log_probs = self._log_probs(passages)
+        log_probs = self._log_probs(passages, [self._source(passage) for passage in passages])
         gold = log_probs.gather(
             2, torch.tensor(options, device=self.device)[:, None].expand(-1, log_probs.shape[1], -1)
         )
@@ -150,10 +147,9 @@ class PAIE(Network):
     def fill(self, passages: Sequence[Passage], threshold: float) -> list[list[Filler]]:
         """A span's score is its probability summed over the role's slots, which may share it between them."""
         found: list[list[Filler]] = [[] for _ in passages]
-        for batch in length_batches(
-            [len(self._source(passage).ids) for passage in passages], self.batch_tokens
-        ):
-            spans = self._log_probs([passages[index] for index in batch])[..., 1:]
+        sources = [self._source(passage) for passage in passages]
+        for batch in length_batches([len(source.ids) for source in sources], self.batch_tokens):
+            spans = self._log_probs([passages[at] for at in batch], [sources[at] for at in batch])[..., 1:]
             best = spans.topk(_SPANS_PER_SLOT)
             for index, probs, options in zip(
                 batch, best.values.exp().tolist(), (best.indices + 1).tolist(), strict=True

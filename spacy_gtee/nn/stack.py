@@ -28,9 +28,6 @@ class Prefix(NamedTuple):
     keys_values: Tensor  # [rows, layers, 2, heads, length, head width]
     bias: Tensor  # [layers, heads], added to the prefix's attention logits
 
-    def select(self, rows: list[int]) -> "Prefix":
-        return Prefix(self.keys_values[rows], self.bias)
-
 
 class Sublayer(NamedTuple):
     """Attention or feed-forward: a projection in, a projection out, and the norm around them."""
@@ -65,6 +62,14 @@ class Memory:
         self.past = [layer[..., :used, :].index_select(0, index) for layer in self.past]
         self.source = [layer.index_select(0, index) for layer in self.source]
         self.source_mask = self.source_mask.index_select(0, index)
+
+
+class _Readers(NamedTuple):
+    """The tokens that attend in a decoder's layer, and their causal mask."""
+
+    layout: Packing
+    mask: Tensor
+    tokens: Tensor | None = None  # their indices, where they are not all
 
 
 def additive(allowed: Tensor) -> Tensor:
@@ -126,40 +131,56 @@ class Stack:
         mask = additive(packing.real)[:, None, None]
         return Memory(source, mask, past, [0] * len(mask), prefix.bias if prefix else None, past[0].shape[-2])
 
-    def decode(self, vectors: Tensor, packing: Packing, counts: Sequence[int], memory: Memory) -> Tensor:
-        """Feed each row its next `counts[row]` tokens, which may be none."""
-        offsets = packing.tensor(memory.lengths)
+    def decode(
+        self,
+        vectors: Tensor,
+        packing: Packing,
+        counts: Sequence[int],
+        memory: Memory,
+        wanted: Sequence[Sequence[int]] | None = None,
+    ) -> Tensor:
+        """Feed each row its next `counts[row]` tokens, which may be none.
+
+        With `wanted`, only the tokens at those places in each row come back. The last layer then does no
+        more for the others than to keep their keys and values.
+        """
+        positions = packing.tensor(memory.lengths)[packing.rows] + packing.columns
         is_first_call = not any(memory.lengths)
         memory.lengths = [length + count for length, count in zip(memory.lengths, counts, strict=True)]
-        positions = offsets[packing.rows] + packing.columns
-        query_positions = offsets[:, None] + torch.arange(packing.shape[1], device=packing.device)
-        distances = torch.arange(max(memory.lengths), device=packing.device) - query_positions[..., None]
-        mask = additive(distances <= 0)[:, None]
-        if self.relative_bias:
-            mask = mask + self.relative_bias(distances)
         used = memory.prefix_length + max(memory.lengths)
+        readers = [self._readers(packing, positions, memory)] * len(self.blocks)
+        if wanted is not None:
+            tokens = packing.indices(wanted)
+            layout = Packing([len(row) for row in wanted], packing.device)
+            readers[-1] = self._readers(layout, positions[tokens], memory)._replace(tokens=tokens)
 
         def attend(layer: int, projected: Tensor) -> Tensor:
-            past = memory.past[layer]
+            past, (layout, mask, kept) = memory.past[layer], readers[layer]
+            queries, keys_values = projected.tensor_split([projected.shape[1] // 3], 1)
             if is_first_call:
-                heads = self._heads(packing.pad(projected), 3)
-                queries, past = heads[:, 0], torch.cat([past, heads[:, 1:]], -2)
+                past = torch.cat([past, self._heads(packing.pad(keys_values), 2)], -2)
             else:
-                tokens = projected.unflatten(1, (3, self.heads, -1))
-                queries = packing.pad(tokens[:, 0]).transpose(1, 2)
                 if used > past.shape[-2]:
                     past = F.pad(past, (0, 0, 0, used - past.shape[-2] + _CACHE_GROWTH))
-                past[packing.rows, :, :, memory.prefix_length + positions] = tokens[:, 1:]
+                places = memory.prefix_length + positions
+                past[packing.rows, :, :, places] = keys_values.unflatten(1, (2, self.heads, -1))
             memory.past[layer] = past
-            bias = memory.prefix_bias
-            layer_mask = mask if bias is None else with_prefix_bias(mask, bias[layer], memory.prefix_length)
-            return self._attention(queries, past[..., :used, :], layer_mask, packing)
+            if memory.prefix_bias is not None:
+                mask = with_prefix_bias(mask, memory.prefix_bias[layer], memory.prefix_length)
+            queries = self._heads(layout.pad(queries if kept is None else queries[kept]), 1)[:, 0]
+            return self._attention(queries, past[..., :used, :], mask, layout)
 
         def cross_attend(layer: int, projected: Tensor) -> Tensor:
-            queries = self._heads(packing.pad(projected), 1)[:, 0]
-            return self._attention(queries, memory.source[layer], memory.source_mask, packing)
+            layout = readers[layer].layout
+            queries = self._heads(layout.pad(projected), 1)[:, 0]
+            return self._attention(queries, memory.source[layer], memory.source_mask, layout)
 
-        return self._run(vectors, positions, attend, cross_attend)
+        return self._run(vectors, positions, attend, cross_attend, readers[-1].tokens)
+
+    def _readers(self, layout: Packing, positions: Tensor, memory: Memory) -> _Readers:
+        distances = torch.arange(max(memory.lengths), device=layout.device) - layout.pad(positions)[..., None]
+        mask = additive(distances <= 0)[:, None]
+        return _Readers(layout, mask + self.relative_bias(distances) if self.relative_bias else mask)
 
     def _heads(self, padded: Tensor, parts: int) -> Tensor:
         """`[rows, length, parts * width]` to `[rows, parts, heads, length, head width]`."""
@@ -179,7 +200,9 @@ class Stack:
         positions: Tensor,
         attend: Callable[[int, Tensor], Tensor],
         cross_attend: Callable[[int, Tensor], Tensor] | None = None,
+        kept: Tensor | None = None,
     ) -> Tensor:
+        """If the last layer's `attend` answers for some tokens only, `kept` has their indices."""
         states = _dropout(self.embed(vectors, positions), self.dropout)
         for layer, block in enumerate(self.blocks):
             for sublayer, mix in (
@@ -191,6 +214,8 @@ class Stack:
                     update = sublayer.out(
                         mix(layer, sublayer.into(sublayer.norm(states) if self.final_norm else states))
                     )
+                    if kept is not None and mix is attend and block is self.blocks[-1]:
+                        states = states[kept]
                     states = states + _dropout(update, self.dropout)
                     states = states if self.final_norm else sublayer.norm(states)
         return self.final_norm(states) if self.final_norm else states

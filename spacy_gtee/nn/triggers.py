@@ -10,11 +10,12 @@ from torch import Tensor
 from spacy_gtee.nn.backbone import Encoded, Words
 from spacy_gtee.nn.gtee import GTEE, Subtask
 from spacy_gtee.nn.packing import length_batches
-from spacy_gtee.nn.stack import Prefix
 from spacy_gtee.templates.records import Passage, Range, Record, without_rivals
 
 # The generator does not look at triggers that the selector finds less likely than this.
 PROPOSAL_FLOOR = 0.05
+# A type whose candidates' scores add up to this is more likely there than not.
+_LIKELY_PRESENT = 0.5
 
 
 class Candidate(NamedTuple):
@@ -29,8 +30,7 @@ class Verified(NamedTuple):
     subtasks: list[Subtask]
     candidates: list[list[Candidate]]
     encoded: Encoded
-    words: Words
-    decoder_prefix: Prefix | None
+    contexts: Tensor  # of all passages
 
 
 def read_in_batches(network: GTEE, passages: Sequence[Passage]) -> Iterator[tuple[list[int], Words, Tensor]]:
@@ -76,12 +76,12 @@ def find_candidates(
 ) -> Iterator[Verified]:
     proposals, contexts = propose(network, passages, types, floor)
     subtasks = list(proposals)
-    lengths = [len(network.source(passages[row], kind).ids) for row, kind in subtasks]
-    for indices in length_batches(lengths, network.batch_tokens):
+    sources = [network.source(passages[row], kind) for row, kind in subtasks]
+    for indices in length_batches([len(source.ids) for source in sources], network.batch_tokens):
         batch = [subtasks[index] for index in indices]
-        encoded, prefix = network.encode(passages, batch, contexts)
-        words = encoded.words()
-        logits = network.verifier(words, network.settings.max_trigger_words)[..., 0].cpu().numpy()
+        prefix, _ = network.prefixes_for(batch, contexts)
+        encoded = network.generator.encode([sources[index] for index in indices], prefix)
+        logits = network.verifier(encoded.words(), network.settings.max_trigger_words)[..., 0].cpu().numpy()
         candidates = [
             [
                 Candidate((start, end), attributes, (selected, float(logits[row, start, end - start - 1])))
@@ -89,17 +89,24 @@ def find_candidates(
             ]
             for row, subtask in enumerate(batch)
         ]
-        yield Verified(batch, candidates, encoded, words, prefix)
+        yield Verified(batch, candidates, encoded, contexts)
 
 
-def accept(network: GTEE, subtask: Subtask, candidates: list[Candidate], threshold: float) -> list[Record]:
-    """The subtask's events, without arguments, in the order of the text."""
+def accept(
+    network: GTEE, subtask: Subtask, candidates: list[Candidate], threshold: float | None
+) -> list[Record]:
+    """The subtask's events, without arguments, in the order of the text. None is the dev set's threshold."""
     name = network.templates[subtask.type].type
     records = []
     for trigger, attributes, logits in candidates:
         logit = sum(
             weight * value for weight, value in zip(network.settings.calibration, (*logits, 1), strict=True)
         )
-        if (score := (1 + math.tanh(logit / 2)) / 2) >= threshold:
-            records.append(Record(name, trigger, score=score, attributes=attributes))
-    return without_rivals(records, lambda record: (name, record.trigger))
+        records.append(Record(name, trigger, score=(1 + math.tanh(logit / 2)) / 2, attributes=attributes))
+    if threshold is None:
+        threshold, scores = network.settings.threshold, [record.score for record in records]
+        # Doubt over which word is the trigger must not cost the whole event.
+        if sum(scores) >= _LIKELY_PRESENT:
+            threshold = min(threshold, max(scores))
+    likely = (record for record in records if record.score >= threshold)
+    return without_rivals(likely, lambda record: (name, record.trigger))

@@ -1,6 +1,7 @@
 """`gtee_event_extractor`."""
 
 import inspect
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -91,11 +92,12 @@ class EventExtractor(EventComponent):
 
     def passages(self, doc: Doc) -> list[Passage]:
         words = DocWords(doc, self.network.piece_count)
-        records = words.records(self.ontology)
+        records = sorted(words.records(self.ontology), key=lambda record: record.trigger)
+        starts = [record.trigger[0] for record in records]
         return [
-            words.passage(window, records)
+            words.passage((start, end), records[bisect_left(starts, start) : bisect_left(starts, end)])
             for sentence in words.sentences
-            for window, _ in words.windows(sentence)
+            for (start, end), _ in words.windows(sentence)
         ]
 
     def _paie_follows(self) -> bool:
@@ -119,9 +121,10 @@ class EventExtractor(EventComponent):
         types = [network.type_index[name] for name in self.event_types]
         with network.predicting(self.precision):
             if self.decoding == "constrained":
-                threshold = network.settings.threshold if self.threshold is None else self.threshold
                 arguments = not self._paie_follows()
-                return decoding.extract(network, passages, types, threshold, self.beam_size or 1, arguments)
+                return decoding.extract(
+                    network, passages, types, self.threshold, self.beam_size or 1, arguments
+                )
         if not network.settings.architecture.free_generation:
             raise InputError(
                 'decoding = "paper" needs weights trained over the full vocabulary, and these are not. '
