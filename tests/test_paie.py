@@ -55,6 +55,14 @@ def test_other_prompts_and_backbones_learn(backbones, train_docs, settings):
     assert gold_trigger_score(nlp, tiny.gold_docs(30, seed=1))["arg_c_f"] > 0.8
 
 
+def test_a_backbone_with_its_own_output_layer_reloads(backbones, train_docs, tmp_path):
+    nlp = tiny.start(NAME, tiny.paie_config(backbones, "gated-t5"), train_docs[:10])
+    nlp.to_disk(tmp_path)
+    saved, loaded = (one.get_pipe(NAME).network.backbone.model for one in (nlp, spacy.load(tmp_path)))
+    assert not saved.lm_head.weight.equal(saved.shared.weight)
+    assert_close(loaded.state_dict(), saved.state_dict())
+
+
 def test_the_window_reaches_as_far_as_the_training_data(backbones):
     docs = []
     for place in tiny.PLACES:

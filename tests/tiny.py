@@ -109,6 +109,8 @@ def write_backbones(folder):
         "roberta": hf.RobertaModel(hf.RobertaConfig(max_position_embeddings=514, **encoder, **ids)),
         "bert": hf.BertModel(hf.BertConfig(**encoder, **ids)),
     }
+    # As in Flan-T5.
+    backbones["gated-t5"].lm_head.weight = torch.nn.Parameter(torch.randn(len(tokenizer), 64))
     for name, model in backbones.items():
         model.save_pretrained(folder / name)
         tokenizer.save_pretrained(folder / name)

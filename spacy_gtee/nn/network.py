@@ -166,6 +166,10 @@ class Network(nn.Module):
     def load(cls, path: Path) -> Self:
         network = cls(cls.settings_type.model_validate(read_settings(path)), path)
         tensors = load_file(path / WEIGHTS_FILE)
+        for name, backbone in network.backbones.items():
+            # Flan-T5 has an output layer of its own, though its config says that it is tied.
+            if (weight := tensors.get(f"{name}.model.lm_head.weight")) is not None:
+                backbone.model.lm_head.weight = nn.Parameter(weight, requires_grad=not backbone.has_lora)
         is_whole = all((path / name).is_dir() for name in network.backbones)
         expected = network._tensors() if is_whole else network.tuned_parameters()
         if differing := expected.keys() ^ tensors.keys():
