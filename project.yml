@@ -161,7 +161,7 @@ commands:
     script:
       - python -m spacy_gtee workflow experiment ${vars.corpus} transfer --preset ${vars.preset} --gpu ${vars.gpu}
     deps:
-      - training/${vars.corpus}/stage3/done.json
+      - corpus/${vars.corpus}
 
   - name: experiment-prefix-length
     help: Stages 2 and 3 at several prefix lengths

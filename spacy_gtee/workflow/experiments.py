@@ -120,7 +120,7 @@ def _cell(scores: dict[str, Any], sign: str = "") -> str:
 
 def run_experiment(name: str, run: Run, preset: Preset) -> None:
     """Print a Markdown table of F1 and its difference from the first row, with 95% intervals."""
-    if not run.has("stage3"):
+    if name != "transfer" and not run.has("stage3"):  # which trains models of its own
         raise InputError(f"{run.training} has no trained extractor: run `spacy project run all` first")
     output = run.metrics / "experiments" / f"{name}.json"
     output.parent.mkdir(parents=True, exist_ok=True)
