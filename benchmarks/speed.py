@@ -1,6 +1,8 @@
 """Time the default path beside its baselines, on the same sentences, each in a process of its own.
 
 python benchmarks/speed.py GOLD SIDE... [--model PIPELINE] [--sentences 200]
+
+A side written SIDE=PIPELINE runs on that pipeline in place of --model.
 """
 
 import argparse
@@ -81,11 +83,11 @@ def pipeline_pass(side: str, model: str | None, gold: list) -> Callable[[list[st
     return lambda texts: list(nlp.pipe(texts, disable=disabled))
 
 
-def measure(side: str, options: argparse.Namespace) -> tuple[float, str]:
+def measure(side: str, model: str | None, options: argparse.Namespace) -> tuple[float, str]:
     examples = EventCorpus(options.gold, split=True)(spacy.blank("en"))
     gold = [example.reference for example in islice(examples, options.sentences)]
     texts = [doc.text for doc in gold]
-    run = roberta_pass() if side == "roberta" else pipeline_pass(side, options.model, gold)
+    run = roberta_pass() if side == "roberta" else pipeline_pass(side, model, gold)
     run(texts[: 1 if side == "paper" else 16])  # keeps loading and weight packing out of the timing
     started = time.perf_counter()
     docs = run(texts)
@@ -98,19 +100,22 @@ def measure(side: str, options: argparse.Namespace) -> tuple[float, str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("gold", type=Path)
-    parser.add_argument("sides", nargs="+", choices=SIDES)
+    parser.add_argument("sides", nargs="+", help=", ".join(SIDES))
     parser.add_argument("--model", help="a pipeline's folder; by default the bundled model")
     parser.add_argument("--sentences", type=int, default=200)
     options = parser.parse_args()
+    sides = [given.partition("=")[::2] for given in options.sides]
+    if unknown := [side for side, _ in sides if side not in SIDES]:
+        parser.error(f"{unknown[0]} is not one of {', '.join(SIDES)}")
     print(
         "| Side | Sentences/s | First side's speed over this | Trg-C | Arg-C | Peak GB |\n" + "|---" * 6 + "|"
     )
     first = None
-    for side in options.sides:
+    for given, (side, model) in zip(options.sides, sides, strict=True):
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-            speed, rest = pool.submit(measure, side, options).result()
+            speed, rest = pool.submit(measure, side, model or options.model, options).result()
         first = first or speed
-        print(f"| {side} | {speed:.3g} | {first / speed:.3g} | {rest} |", flush=True)
+        print(f"| {given} | {speed:.3g} | {first / speed:.3g} | {rest} |", flush=True)
 
 
 if __name__ == "__main__":
