@@ -30,7 +30,9 @@ class PAIEArchitecture(Architecture):
     prompt: Literal["manual", "concatenated", "soft"] = "concatenated"
     decode_window: bool = False
     window_words: int = Field(default=250, ge=1)
+    reach: float = Field(default=0.99, gt=0, le=1)
+    tagger: str | None = None
 
     def can_learn_from(self, extractor: GTEEArchitecture) -> bool:
         shared = {"backbone", "decoder_layers", "lora_rank"}
-        return self.model_dump(include=shared) == extractor.model_dump(include=shared)
+        return not self.tagger and self.model_dump(include=shared) == extractor.model_dump(include=shared)

@@ -1,6 +1,7 @@
 """The default decoding: selected triggers, then a search through the copy grammar for their arguments."""
 
 from collections.abc import Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from torch import Tensor
@@ -9,7 +10,7 @@ from spacy_gtee.nn.backbone import Encoded
 from spacy_gtee.nn.gtee import GTEE, Subtask
 from spacy_gtee.nn.packing import length_batches
 from spacy_gtee.nn.search import search
-from spacy_gtee.nn.triggers import PROPOSAL_FLOOR, accept, find_candidates
+from spacy_gtee.nn.triggers import PROPOSAL_FLOOR, CandidateFinder, accept
 from spacy_gtee.templates.grammar import Grammar
 from spacy_gtee.templates.pieces import Source
 from spacy_gtee.templates.records import Passage, Record, best_fillers
@@ -57,21 +58,20 @@ def extract(
     threshold: float | None,
     beam_size: int,
     arguments: bool,
+    find_candidates: CandidateFinder,
 ) -> list[list[Record]]:
     """Each passage's events. Without `arguments`, the decoder does not run."""
     found: list[list[Record]] = [[] for _ in passages]
     lowest = network.settings.threshold if threshold is None else threshold
     floor = min(PROPOSAL_FLOOR, max(lowest / 2, _LOWEST_FLOOR))
-    pool: list[Unfilled] = []
-    for count, batch in enumerate(find_candidates(network, passages, types, floor), 1):
-        for row, (subtask, candidates) in enumerate(zip(batch.subtasks, batch.candidates, strict=True)):
-            records = accept(network, subtask, candidates, threshold)
-            found[subtask.passage] += records
-            if records and arguments:
-                pool.append(Unfilled(subtask, records, batch.encoded.row(row)))
-        if count % _POOL_BATCHES == 0:
-            _fill_arguments(network, passages, pool, batch.contexts, beam_size)
-            pool = []
-    if pool:
+    batches = find_candidates(network, passages, types, floor)
+    while group := list(islice(batches, _POOL_BATCHES)):
+        pool = []
+        for batch in group:
+            for row, (subtask, candidates) in enumerate(zip(batch.subtasks, batch.candidates, strict=True)):
+                records = accept(network, subtask, candidates, threshold)
+                found[subtask.passage] += records
+                if records and arguments:
+                    pool.append(Unfilled(subtask, records, batch.encoded.row(row)))
         _fill_arguments(network, passages, pool, batch.contexts, beam_size)
     return found

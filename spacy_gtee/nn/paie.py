@@ -12,25 +12,18 @@ from scipy.optimize import linear_sum_assignment
 from torch import Tensor
 
 from spacy_gtee.errors import InputError
+from spacy_gtee.nn.arguments import TRIGGER_MARKER_WORDS, ArgumentNetwork, ArgumentSettings
 from spacy_gtee.nn.backbone import Backbone, normalized
-from spacy_gtee.nn.network import WEIGHTS_FILE, Network, Settings, read_settings
-from spacy_gtee.nn.packing import Packing, length_batches
+from spacy_gtee.nn.network import WEIGHTS_FILE, read_settings
+from spacy_gtee.nn.packing import Packing
 from spacy_gtee.nn.spans import NO_FILLER, SpanPointer
 from spacy_gtee.ontology import words_of
-from spacy_gtee.settings import GTEEArchitecture, PAIEArchitecture
+from spacy_gtee.settings import GTEEArchitecture
 from spacy_gtee.templates.joint_prompts import joint_prompt
 from spacy_gtee.templates.pieces import Source
-from spacy_gtee.templates.records import Filler, Passage, Range, best_fillers
+from spacy_gtee.templates.records import Filler, Passage, Range
 
-_TRIGGER_MARKER_WORDS = ["[", "]"]
 _SPANS_PER_SLOT = 3
-
-
-class PAIESettings(Settings):
-    architecture: PAIEArchitecture
-    slot_counts: dict[str, dict[str, int]]  # by type and role
-    margin_words: int  # how far the window reaches beyond the trigger's sentence
-    argument_threshold: float = 0.4
 
 
 def assign_slots(gains: np.ndarray, slot_roles: Sequence[str], filler_roles: Sequence[str]) -> dict[int, int]:
@@ -43,28 +36,23 @@ def assign_slots(gains: np.ndarray, slot_roles: Sequence[str], filler_roles: Seq
     return assigned
 
 
-class PAIE(Network):
-    """Each passage is the window of one event, its only record."""
-
-    settings_type = PAIESettings
-    settings: PAIESettings
-
-    def __init__(self, settings: PAIESettings, stored: Path | None = None) -> None:
+class PAIE(ArgumentNetwork):
+    def __init__(self, settings: ArgumentSettings, stored: Path | None = None) -> None:
         super().__init__(settings)
         shape, types = settings.architecture, settings.ontology.types
         roles = (
             sorted({role for kind in types.values() for role in kind.roles}) if shape.prompt == "soft" else []
         )
-        self.marker_labels = [*_TRIGGER_MARKER_WORDS, *((role, side) for role in roles for side in range(2))]
+        self.marker_labels = [*TRIGGER_MARKER_WORDS, *((role, side) for role in roles for side in range(2))]
         self.backbone = Backbone(
             shape.backbone,
             stored and stored / "backbone",
             seq2seq=True,
             lora_rank=shape.lora_rank,
             decoder_layers=shape.decoder_layers,
-            marker_words=[*_TRIGGER_MARKER_WORDS, *(words_of(role) for role in roles for _ in range(2))],
+            marker_words=[*TRIGGER_MARKER_WORDS, *(words_of(role) for role in roles for _ in range(2))],
         )
-        first = self.backbone.first_marker + len(_TRIGGER_MARKER_WORDS)
+        first = self.backbone.first_marker + len(TRIGGER_MARKER_WORDS)
         soft_tokens = {role: (first + 2 * index, first + 2 * index + 1) for index, role in enumerate(roles)}
         self.prompts = {
             name: joint_prompt(
@@ -79,9 +67,6 @@ class PAIE(Network):
         }
         self.pointer = SpanPointer(self.backbone.width)
 
-    def piece_count(self, word: str) -> int:
-        return len(self.backbone.pieces.word(word))
-
     def row_labels(self) -> dict[str, list[Any]]:
         return {"backbone.markers": self.marker_labels}
 
@@ -94,11 +79,6 @@ class PAIE(Network):
             for name, weight in self.tuned_parameters().items():
                 if name != "backbone.markers":
                     weight.data.copy_(tensors.get_tensor(name.replace("backbone.", "generator.", 1)))
-
-    def _source(self, passage: Passage) -> Source:
-        start, end = passage.records[0].trigger
-        first = self.backbone.first_marker
-        return self.backbone.pieces.source(passage.words, markers={start: first, end: first + 1})
 
     def _log_probs(self, passages: Sequence[Passage], sources: Sequence[Source]) -> Tensor:
         """`[passages, slots, options]`: equations 1 to 3."""
@@ -116,11 +96,10 @@ class PAIE(Network):
         names = Packing([end - first for prompt in prompts for first, end in prompt.slots], self.device)
         # Normalising makes this sum the paper's mean.
         slots = layout.pad(normalized((names.pad(states) * names.real[..., None]).sum(1)))
-        triggers = layout.tensor([passage.records[0].trigger for passage in passages])[:, None]
-        sentences = layout.tensor([passage.sentence or (0, len(passage.words)) for passage in passages])
+        triggers, sentences = self.places(passages)
+        triggers = triggers[:, None].expand(*slots.shape[:2], 2)
         keys = self.pointer.keys(encoded.words())
-        width = self.settings.max_argument_words
-        return self.pointer(slots, keys, triggers.expand(*slots.shape[:2], 2), width, sentences).log_softmax(
+        return self.pointer(slots, keys, triggers, self.settings.max_argument_words, sentences).log_softmax(
             -1
         )
 
@@ -131,7 +110,7 @@ class PAIE(Network):
             options[row, 1 : 1 + len(record.fillers)] = [
                 self.option(filler.span) for filler in record.fillers
             ]
-        log_probs = self._log_probs(passages, [self._source(passage) for passage in passages])
+        log_probs = self._log_probs(passages, [self.source(passage) for passage in passages])
         gold = log_probs.gather(
             2, torch.tensor(options, device=self.device)[:, None].expand(-1, log_probs.shape[1], -1)
         )
@@ -144,21 +123,17 @@ class PAIE(Network):
                 chosen[row, slot, 1 + assigned.get(slot, -1)] = 1.0
         return -(gold * torch.tensor(chosen, device=self.device)).sum() / len(passages)
 
-    def fill(self, passages: Sequence[Passage], threshold: float) -> list[list[Filler]]:
+    def candidates(self, passages: Sequence[Passage], sources: Sequence[Source]) -> list[list[Filler]]:
         """A span's score is its probability summed over the role's slots, which may share it between them."""
-        found: list[list[Filler]] = [[] for _ in passages]
-        sources = [self._source(passage) for passage in passages]
-        for batch in length_batches([len(source.ids) for source in sources], self.batch_tokens):
-            spans = self._log_probs([passages[at] for at in batch], [sources[at] for at in batch])[..., 1:]
-            best = spans.topk(_SPANS_PER_SLOT)
-            for index, probs, options in zip(
-                batch, best.values.exp().tolist(), (best.indices + 1).tolist(), strict=True
-            ):
-                scores: dict[tuple[str, Range], float] = defaultdict(float)
-                for slot, role in enumerate(self.prompts[passages[index].records[0].type].roles):
-                    for prob, option in zip(probs[slot], options[slot], strict=True):
-                        if prob and (span := self.span(option)):
-                            scores[role, span] += prob
-                fillers = (Filler(role, span, min(score, 1.0)) for (role, span), score in scores.items())
-                found[index] = best_fillers(fillers, threshold)
+        best = self._log_probs(passages, sources)[..., 1:].topk(_SPANS_PER_SLOT)
+        found = []
+        for passage, probs, options in zip(
+            passages, best.values.exp().tolist(), (best.indices + 1).tolist(), strict=True
+        ):
+            scores: dict[tuple[str, Range], float] = defaultdict(float)
+            for slot, role in enumerate(self.prompts[passage.records[0].type].roles):
+                for prob, option in zip(probs[slot], options[slot], strict=True):
+                    if prob and (span := self.span(option)):
+                        scores[role, span] += prob
+            found.append([Filler(role, span, min(score, 1.0)) for (role, span), score in scores.items()])
         return found

@@ -1,10 +1,11 @@
 """Finding triggers: the selector proposes them, and the generator's encoder gives a second opinion."""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
+from scipy.special import expit, logit
 from torch import Tensor
 
 from spacy_gtee.nn.backbone import Encoded, Words
@@ -31,6 +32,9 @@ class Verified(NamedTuple):
     candidates: list[list[Candidate]]
     encoded: Encoded
     contexts: Tensor  # of all passages
+
+
+CandidateFinder = Callable[[GTEE, Sequence[Passage], list[int], float], Iterator[Verified]]
 
 
 def read_in_batches(network: GTEE, passages: Sequence[Passage]) -> Iterator[tuple[list[int], Words, Tensor]]:
@@ -60,34 +64,57 @@ def propose(
     for batch, words, batch_contexts in read_in_batches(network, passages):
         contexts[batch] = batch_contexts
         logits = network.selector(words, network.settings.max_trigger_words)[..., types]
-        likely = logits >= math.log(floor / (1 - floor))
+        likely = logits >= logit(floor)
         cells = likely.nonzero()
         attributes = predict_attributes(network, words, cells[:, 0], cells[:, 1], cells[:, 1] + cells[:, 2])
-        for (row, start, extra, kind), logit, values in zip(
+        for (row, start, extra, kind), selected, values in zip(
             cells.tolist(), logits[likely].tolist(), attributes, strict=True
         ):
-            candidate = Candidate((start, start + extra + 1), values, (logit,))
+            candidate = Candidate((start, start + extra + 1), values, (selected,))
             proposals.setdefault(Subtask(batch[row], types[kind]), []).append(candidate)
     return proposals, contexts
+
+
+def _verify(
+    network: GTEE, passages: Sequence[Passage], subtasks: list[Subtask], contexts: Tensor
+) -> Iterator[tuple[list[Subtask], Encoded, np.ndarray]]:
+    """Batches of the subtasks, each with the verifier's logits `[subtasks, words, max width]`."""
+    lengths = [len(network.source(passages[row], kind).ids) for row, kind in subtasks]
+    for indices in length_batches(lengths, network.batch_tokens):
+        batch = [subtasks[index] for index in indices]
+        encoded, _ = network.encode(passages, batch, contexts)
+        logits = network.verifier(encoded.words(), network.settings.max_trigger_words)
+        yield batch, encoded, logits[..., 0].cpu().numpy()
 
 
 def find_candidates(
     network: GTEE, passages: Sequence[Passage], types: list[int], floor: float = PROPOSAL_FLOOR
 ) -> Iterator[Verified]:
     proposals, contexts = propose(network, passages, types, floor)
-    subtasks = list(proposals)
-    sources = [network.source(passages[row], kind) for row, kind in subtasks]
-    for indices in length_batches([len(source.ids) for source in sources], network.batch_tokens):
-        batch = [subtasks[index] for index in indices]
-        prefix, _ = network.prefixes_for(batch, contexts)
-        encoded = network.generator.encode([sources[index] for index in indices], prefix)
-        logits = network.verifier(encoded.words(), network.settings.max_trigger_words)[..., 0].cpu().numpy()
+    for batch, encoded, logits in _verify(network, passages, list(proposals), contexts):
         candidates = [
             [
                 Candidate((start, end), attributes, (selected, float(logits[row, start, end - start - 1])))
                 for (start, end), attributes, (selected,) in proposals[subtask]
             ]
             for row, subtask in enumerate(batch)
+        ]
+        yield Verified(batch, candidates, encoded, contexts)
+
+
+def scan_every_type(
+    network: GTEE, passages: Sequence[Passage], types: list[int], floor: float
+) -> Iterator[Verified]:
+    """For Table 7, `find_candidates` without the selector: the verifier's logit stands in for both."""
+    _, contexts = propose(network, passages, [])
+    subtasks = [Subtask(row, kind) for row in range(len(passages)) for kind in types]
+    for batch, encoded, logits in _verify(network, passages, subtasks, contexts):
+        candidates = [
+            [
+                Candidate((start, start + extra + 1), {}, (float(grid[start, extra]),) * 2)
+                for start, extra in np.argwhere(grid >= logit(floor)).tolist()
+            ]
+            for grid in logits
         ]
         yield Verified(batch, candidates, encoded, contexts)
 
@@ -99,10 +126,8 @@ def accept(
     name = network.templates[subtask.type].type
     records = []
     for trigger, attributes, logits in candidates:
-        logit = sum(
-            weight * value for weight, value in zip(network.settings.calibration, (*logits, 1), strict=True)
-        )
-        records.append(Record(name, trigger, score=(1 + math.tanh(logit / 2)) / 2, attributes=attributes))
+        score = float(expit(np.dot(network.settings.calibration, (*logits, 1))))
+        records.append(Record(name, trigger, score=score, attributes=attributes))
     if threshold is None:
         threshold, scores = network.settings.threshold, [record.score for record in records]
         # Doubt over which word is the trigger must not cost the whole event.

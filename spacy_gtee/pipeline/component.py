@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 from spacy.tokens import Doc
 from spacy.training import Example
@@ -11,7 +11,7 @@ from thinc.api import Model, Optimizer, set_dropout_rate
 
 from spacy_gtee.errors import InputError
 from spacy_gtee.events import Event, set_events
-from spacy_gtee.nn.network import Network, argument_limit
+from spacy_gtee.nn.network import Network, argument_limit, read_settings
 from spacy_gtee.ontology import Ontology, load_ontology, parse_ontology
 from spacy_gtee.ontology.draft import draft_ontology
 from spacy_gtee.pipeline.stored import StoredComponent
@@ -31,11 +31,12 @@ def _extended(earlier: Ontology, added: Ontology) -> Ontology:
 
 
 class EventComponent(StoredComponent):
-    network_type: ClassVar[type[Network]]
-
     def __init__(self, vocab: Vocab, model: Model, name: str, *, precision: str) -> None:
         super().__init__(vocab, model, name)
         self.precision = precision
+
+    def network_type(self, architecture: dict[str, Any]) -> type[Network]:
+        raise NotImplementedError
 
     def passages(self, doc: Doc) -> list[Passage]:
         """A gold Doc as training material."""
@@ -68,8 +69,11 @@ class EventComponent(StoredComponent):
         # spaCy asks for labels while it builds a pipeline, which must not load the bundled model.
         return tuple(self.ontology.types) if self.has_weights else ()
 
+    def _stored_network(self, path: Path) -> Network:
+        return self.network_type(read_settings(path)["architecture"]).load(path)
+
     def load(self, path: Path) -> None:
-        self.model.shims[0].hold(self.network_type.load(path))
+        self.model.shims[0].hold(self._stored_network(path))
 
     def save(self, path: Path, *, tuned_only: bool = False) -> None:
         self.network.save(path, tuned_only=tuned_only)
@@ -90,7 +94,7 @@ class EventComponent(StoredComponent):
                     f"{self.name}: the training examples have no events, and no ontology is given."
                 )
             return []  # a bare `nlp.initialize()` leaves the bundled model in place
-        earlier = self.network_type.load(Path(weights)) if weights else None
+        earlier = self._stored_network(Path(weights)) if weights else None
         types = load_ontology(ontology) if ontology else None
         if earlier is not None:
             types = _extended(earlier.settings.ontology, types) if types else earlier.settings.ontology
@@ -104,7 +108,8 @@ class EventComponent(StoredComponent):
             "ontology": types,
             "max_argument_words": max(limit, before.max_argument_words if before else 0),
         }
-        network = self.network_type(self.network_type.settings_type(**values))
+        network_type = self.network_type(dict(values["architecture"]))
+        network = network_type(network_type.settings_type(**values))
         if earlier is not None:
             network.inherit(earlier)
         self.model.shims[0].hold(network.eval())

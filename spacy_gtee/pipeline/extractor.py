@@ -17,6 +17,7 @@ from spacy_gtee.events import Event
 from spacy_gtee.nn import decoding
 from spacy_gtee.nn.gtee import GTEE, Stage
 from spacy_gtee.nn.network import covering
+from spacy_gtee.nn.triggers import CandidateFinder, find_candidates
 from spacy_gtee.ontology import Ontology
 from spacy_gtee.pipeline.component import EventComponent
 from spacy_gtee.pipeline.paie import ArgumentExtractor
@@ -28,7 +29,6 @@ from spacy_gtee.templates.records import Passage, Record
 
 class EventExtractor(EventComponent):
     factory = "gtee_event_extractor"
-    network_type = GTEE
 
     def __init__(
         self,
@@ -47,6 +47,10 @@ class EventExtractor(EventComponent):
             raise InputError(f"beam_size must be 1 or more, but is {beam_size}.")
         self._event_types = event_types
         self.threshold, self.decoding, self.beam_size = threshold, decoding, beam_size
+        self.find_candidates: CandidateFinder = find_candidates
+
+    def network_type(self, architecture: dict[str, Any]) -> type[GTEE]:
+        return GTEE
 
     @property
     def event_types(self) -> list[str]:
@@ -123,7 +127,13 @@ class EventExtractor(EventComponent):
             if self.decoding == "constrained":
                 arguments = not self._paie_follows()
                 return decoding.extract(
-                    network, passages, types, self.threshold, self.beam_size or 1, arguments
+                    network,
+                    passages,
+                    types,
+                    self.threshold,
+                    self.beam_size or 1,
+                    arguments,
+                    self.find_candidates,
                 )
         if not network.settings.architecture.free_generation:
             raise InputError(

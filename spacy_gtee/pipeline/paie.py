@@ -12,26 +12,29 @@ from spacy.training import Example
 from spacy.vocab import Vocab
 from thinc.api import Model
 
+from spacy_gtee.errors import InputError
 from spacy_gtee.events import Event, get_events
+from spacy_gtee.nn.arguments import ArgumentNetwork
 from spacy_gtee.nn.network import covering
 from spacy_gtee.nn.paie import PAIE
+from spacy_gtee.nn.tagger import Tagger
 from spacy_gtee.ontology import Ontology
 from spacy_gtee.pipeline.component import EventComponent
 from spacy_gtee.pipeline.windows import DocWords, spell_type
 from spacy_gtee.templates.records import Passage, Record
 
-_ADDED_TOKENS = 8  # the trigger's markers, and the tokenizer's own
-
 
 class ArgumentExtractor(EventComponent):
     factory = "paie_argument_extractor"
-    network_type = PAIE
 
     def __init__(
         self, vocab: Vocab, model: Model, name: str, *, threshold: float | None, precision: str
     ) -> None:
         super().__init__(vocab, model, name, precision=precision)
         self.threshold = threshold
+
+    def network_type(self, architecture: dict[str, Any]) -> type[ArgumentNetwork]:
+        return Tagger if architecture.get("tagger") else PAIE
 
     def initialize(
         self,
@@ -43,6 +46,8 @@ class ArgumentExtractor(EventComponent):
         extractor: str | None = None,
     ) -> None:
         """Start from the PAIE saved in the folder `weights`, or else from the extractor in `extractor`."""
+        if extractor and self.model.attrs["architecture"].tagger:
+            raise InputError("A tagger cannot start from an extractor's generator: leave `extractor` unset.")
         if self.start_network(get_examples, ontology, weights) and extractor and not weights:
             self.network.learn_from(Path(extractor))
 
@@ -59,14 +64,15 @@ class ArgumentExtractor(EventComponent):
         for (name, role), values in counts.items():
             roles = slots.setdefault(name, {})
             roles[role] = covering(values, 0.995, roles.get(role, 1))
+        reach = self.model.attrs["architecture"].reach
         return {
             "slot_counts": slots,
-            "margin_words": covering(overhangs, 0.99, earlier.margin_words if earlier else 0),
+            "margin_words": covering(overhangs, reach, earlier.margin_words if earlier else 0),
         }
 
     def _window(self, words: DocWords, record: Record) -> tuple[Passage, int]:
         """The record's passage, and where in the Doc's words it starts."""
-        settings, max_pieces = self.network.settings, self.network.backbone.max_tokens - _ADDED_TOKENS
+        settings, max_pieces = self.network.settings, self.network.max_window_pieces
         start, end = words.window_around(
             record.trigger, settings.margin_words, settings.architecture.window_words, max_pieces
         )
