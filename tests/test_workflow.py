@@ -12,6 +12,8 @@ import tiny
 
 from spacy_gtee.errors import InputError
 from spacy_gtee.formats import write_docs
+from spacy_gtee.pipeline.evaluation import predict_pairs
+from spacy_gtee.scoring import score_docs
 from spacy_gtee.workflow import experiments
 from spacy_gtee.workflow.presets import load_preset
 from spacy_gtee.workflow.run import Run
@@ -85,7 +87,14 @@ def test_a_faulty_preset_names_its_field(tmp_path):
     ("name", "rows"),
     [
         ("stages", ["base", "static prefix", "dynamic prefix"]),
-        ("classifier", [f"selector, {kind} classifier" for kind in ("no", "trained", "gold")]),
+        (
+            "classifier",
+            [
+                f"{name}, {kind} classifier"
+                for name in ("selector", "no selector")
+                for kind in ("no", "trained", "gold")
+            ],
+        ),
         ("transfer", ["without transfer", "with transfer"]),
         ("prefix-length", ["0", "3"]),
     ],
@@ -99,3 +108,14 @@ def test_each_experiment_writes_its_rows_with_intervals(project, monkeypatch, na
     results = srsly.read_json(f"metrics/toy/experiments/{name}.json")
     assert list(results) == rows
     assert all(row["trg_c"]["low"] <= row["trg_c"]["f"] <= row["trg_c"]["high"] for row in results.values())
+
+
+def test_table_7s_trained_rows_are_what_the_pipeline_gives(project, monkeypatch):
+    monkeypatch.chdir(project)
+    toy = Run(Path("corpus/toy"), "toy")
+    toy.pipeline("classifier").get_pipe("gtee_irrelevance").threshold = 0.98
+    expected = predict_pairs(toy.pipeline("classifier", "stage3"), toy.docs("test"))
+    rows = dict(experiments.classifier(toy, None))
+    found = rows["selector, trained classifier"]
+    assert [tiny.outline(doc) for doc, _ in found] == [tiny.outline(doc) for doc, _ in expected]
+    assert score_docs(rows["no selector, gold classifier"])["trg_c_r"] > 0.7

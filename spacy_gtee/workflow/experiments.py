@@ -7,15 +7,15 @@ from dataclasses import replace
 from typing import Any
 
 import srsly
-from spacy.language import Language
-from spacy.tokens import Doc
+from spacy.tokens import Doc, Span
 
 from spacy_gtee.errors import InputError
 from spacy_gtee.formats import write_docs
+from spacy_gtee.nn.triggers import scan_every_type
 from spacy_gtee.ontology import load_ontology, save_ontology
 from spacy_gtee.pipeline.evaluation import predict_pairs
 from spacy_gtee.pipeline.irrelevance import events_in
-from spacy_gtee.relevance import set_relevance
+from spacy_gtee.relevance import ruled_out_tokens
 from spacy_gtee.scoring import bootstrap
 from spacy_gtee.sentences import sentences
 from spacy_gtee.workflow.presets import Preset, Step
@@ -39,25 +39,36 @@ def stages(run: Run, preset: Preset) -> Rows:
     yield "dynamic prefix", _on_test(run, "stage3")
 
 
-def _with_gold_relevance(nlp: Language, gold: list[Doc]) -> Pairs:
-    docs = [nlp.make_doc(reference.text) for reference in gold]
-    for doc, reference in zip(docs, gold, strict=True):
-        set_relevance(doc, ((span, float(events_in(reference, span) > 0)) for span in sentences(doc)), 0.5)
-    return list(zip(nlp.pipe(docs), gold, strict=True))
+def _within(pairs: Pairs, relevant: list[list[Span]]) -> Pairs:
+    """The events in these sentences alone. The extractor reads each by itself, so it need not run again."""
+    kept = []
+    for (predicted, gold), spans in zip(pairs, relevant, strict=True):
+        doc = predicted.copy()
+        doc._.events = [event for span in spans for event in doc[span.start : span.end]._.events]
+        kept.append((doc, gold))
+    return kept
+
+
+def _classifier_rows(run: Run, name: str) -> Rows:
+    pairs = _on_test(run, "stage3")
+    yield f"{name}, no classifier", pairs
+    if run.has("classifier"):
+        judged = [(doc, ruled_out_tokens(doc)) for doc, _ in _on_test(run, "classifier")]
+        passed = [[span for span in sentences(doc) if span.start not in out] for doc, out in judged]
+        yield f"{name}, trained classifier", _within(pairs, passed)
+    with_events = [[span for span in sentences(doc) if events_in(gold, span)] for doc, gold in pairs]
+    yield f"{name}, gold classifier", _within(pairs, with_events)
 
 
 def classifier(run: Run, preset: Preset) -> Rows:
-    """Table 7. Without the selector, every type is generated freely, which needs the `generative` preset."""
+    """Table 7. Without the selector, the generator reads each sentence once for every type."""
+    yield from _classifier_rows(run, "selector")
     extractor: Any = run.pipeline("stage3").get_pipe(EXTRACTOR)
-    decodings = {"selector": "constrained"}
+    extractor.find_candidates = scan_every_type
+    yield from _classifier_rows(run, "no selector")
     if extractor.network.settings.architecture.free_generation:
-        decodings["no selector"] = "paper"
-    for name, decoding in decodings.items():
-        extractor.decoding, extractor.beam_size = decoding, 1
-        yield f"{name}, no classifier", _on_test(run, "stage3")
-        if run.has("classifier"):
-            yield f"{name}, trained classifier", _on_test(run, "classifier", "stage3")
-        yield f"{name}, gold classifier", _with_gold_relevance(run.pipeline("stage3"), run.docs("test"))
+        extractor.decoding, extractor.beam_size = "paper", 1
+        yield from _classifier_rows(run, "free generation")
 
 
 def _part(run: Run, name: str, types: Collection[str], train_share: int = 1) -> Run:
