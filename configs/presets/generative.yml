@@ -3,4 +3,4 @@
 extends: cpu
 extractor: {free_generation: true, decoder_layers: null}
 steps:
-  stage1: {epochs: 2, evaluations: 1}
+  stage1: {epochs: 2}
