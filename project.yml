@@ -95,7 +95,7 @@ commands:
       - training/${vars.corpus}/stage3/done.json
 
   - name: train-paie
-    help: Train the argument span selector
+    help: Train the argument tagger, or PAIE if the preset says so
     script:
       - python -m spacy_gtee workflow train ${vars.corpus} paie --preset ${vars.preset} --gpu ${vars.gpu} --base "${vars.base}"
     deps:

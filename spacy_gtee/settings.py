@@ -1,8 +1,8 @@
 """The settings of each architecture. The defaults are the bundled news model's."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 
 class Architecture(BaseModel):
@@ -32,6 +32,13 @@ class PAIEArchitecture(Architecture):
     window_words: int = Field(default=250, ge=1)
     reach: float = Field(default=0.99, gt=0, le=1)
     tagger: str | None = None
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        given = self.model_dump(exclude_defaults=True).keys()
+        if self.tagger and (unused := given & {"backbone", "decoder_layers", "prompt", "decode_window"}):
+            raise ValueError(f"{min(unused)} has no effect with a tagger")
+        return self
 
     def can_learn_from(self, extractor: GTEEArchitecture) -> bool:
         shared = {"backbone", "decoder_layers", "lora_rank"}

@@ -21,7 +21,7 @@ NAME = "paie_argument_extractor"
 
 
 def config(backbones):
-    return tiny.paie_config(backbones, tagger=backbones["roberta"], lora_rank=0)
+    return {"model": {"settings": {"tagger": backbones["roberta"], "lora_rank": 0}}, "precision": "float32"}
 
 
 @pytest.fixture(scope="module")

@@ -14,9 +14,11 @@ from spacy_gtee.errors import InputError
 from spacy_gtee.formats import write_docs
 from spacy_gtee.pipeline.evaluation import predict_pairs
 from spacy_gtee.scoring import score_docs
+from spacy_gtee.settings import PAIEArchitecture
 from spacy_gtee.workflow import experiments
 from spacy_gtee.workflow.presets import load_preset
-from spacy_gtee.workflow.run import Run
+from spacy_gtee.workflow.run import PAIE, Run
+from spacy_gtee.workflow.training import train_step
 
 ROOT = Path(__file__).parent.parent
 
@@ -43,7 +45,7 @@ def project(backbones, tmp_path_factory):
         "extends": "cpu",
         "classifier": {"encoder": backbones["roberta"]},
         "extractor": {"backbone": backbones["bart"], "context_encoder": backbones["roberta"], "lora_rank": 0},
-        "paie": {"backbone": backbones["bart"], "lora_rank": 0},
+        "paie": {"tagger": backbones["roberta"], "lora_rank": 0},
         "steps": {step: {"epochs": count, "rate": 3e-3, "min_steps": 0} for step, count in epochs.items()},
     }
     srsly.write_yaml(project / "configs" / "presets" / "tiny.yml", preset)
@@ -68,16 +70,20 @@ def test_finished_steps_are_not_repeated(project):
     assert run(project, "all").count("nothing changed") == 8
 
 
-@pytest.mark.parametrize("name", ["cpu", "generative", "paper"])
+@pytest.mark.parametrize("name", ["cpu", "prompted", "generative", "paper"])
 def test_the_presets_are_valid(name):
     preset = load_preset(ROOT / "configs" / "presets" / f"{name}.yml")
-    assert preset.extractor.free_generation == (name != "cpu")
+    assert preset.extractor.free_generation == (name in ("generative", "paper"))
+    assert bool(preset.paie.tagger) == (name in ("cpu", "generative"))
 
 
 def test_a_faulty_preset_names_its_field(tmp_path):
     shutil.copy(ROOT / "configs" / "presets" / "cpu.yml", tmp_path)
     (tmp_path / "own.yml").write_text("extends: cpu\nsteps: {stage1: {epochs: -1}}")
     with pytest.raises(InputError, match="own.yml: steps: stage1: epochs"):
+        load_preset(tmp_path / "own.yml")
+    (tmp_path / "own.yml").write_text("extends: cpu\npaie: {tagger: some/encoder, prompt: manual}")
+    with pytest.raises(InputError, match="own.yml: paie: .*prompt has no effect with a tagger"):
         load_preset(tmp_path / "own.yml")
     with pytest.raises(InputError, match="there are: cpu, own"):
         load_preset(tmp_path / "other.yml")
@@ -119,3 +125,18 @@ def test_table_7s_trained_rows_are_what_the_pipeline_gives(project, monkeypatch)
     found = rows["selector, trained classifier"]
     assert [tiny.outline(doc) for doc, _ in found] == [tiny.outline(doc) for doc, _ in expected]
     assert score_docs(rows["no selector, gold classifier"])["trg_c_r"] > 0.7
+
+
+def test_a_base_keeps_its_kind_of_argument_model(project, backbones, monkeypatch):
+    monkeypatch.chdir(project)
+    with_tagger = load_preset(Path("configs/presets/tiny.yml"))
+    with_tagger.steps["paie"].max_steps = 2
+    paie = PAIEArchitecture(backbone=backbones["bart"], lora_rank=0)
+    with_paie = with_tagger.model_copy(update={"paie": paie})
+    toy, first, second = (Run(Path("corpus/toy"), name) for name in ("toy", "first", "second"))
+    shutil.copytree(toy.best("stage1"), first.best("stage1"))
+    train_step(first, "paie", with_paie)
+    train_step(second, "paie", with_tagger, first.best("paie"))
+    assert spacy.load(second.best("paie")).get_pipe(PAIE).network.settings.architecture == paie
+    train_step(first, "paie", with_paie, toy.best("paie"))
+    assert spacy.load(first.best("paie")).get_pipe(PAIE).network.settings.architecture == with_tagger.paie

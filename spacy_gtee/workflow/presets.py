@@ -44,7 +44,8 @@ class ClassifierModel(_Strict):
 class Preset(_Strict):
     classifier: ClassifierModel = ClassifierModel()
     extractor: GTEEArchitecture = GTEEArchitecture()
-    paie: PAIEArchitecture = PAIEArchitecture()
+    # A preset that gives `paie` starts from PAIE's own defaults, which are the bundled model's.
+    paie: PAIEArchitecture = PAIEArchitecture(tagger="FacebookAI/roberta-base", reach=0.97)
     steps: dict[Step, Schedule] = Field(min_length=5)
     dev_words: int = 0  # of the dev set, for choosing checkpoints; 0 takes all
     seed: int = 0

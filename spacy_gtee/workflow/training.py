@@ -9,6 +9,7 @@ import spacy
 import srsly
 from spacy.cli.train import train
 
+from spacy_gtee.nn.network import read_settings
 from spacy_gtee.pipeline import calibration
 from spacy_gtee.pipeline.corpus import EventCorpus
 from spacy_gtee.workflow.presets import Preset, Step
@@ -40,6 +41,9 @@ def _model_overrides(run: Run, step: Step, preset: Preset, start_from: Path | No
     # A finished pipeline may lack PAIE, which then starts afresh.
     if start_from and (name == EXTRACTOR or (start_from / name).is_dir()):
         overrides["paths.weights"] = str(start_from / name)
+        if step == "paie":  # a base goes on with PAIE or the tagger, whichever it has
+            overrides[f"{model}.settings"] = read_settings(start_from / name)["architecture"]
+            overrides.pop(f"initialize.components.{name}.extractor", None)
     return overrides
 
 
