@@ -37,6 +37,11 @@ class ArgumentNetwork(Network):
         return []
 
     @property
+    def roles(self) -> list[str]:
+        """Of all types, in the order of the weights' rows."""
+        return sorted({role for kind in self.settings.ontology.types.values() for role in kind.roles})
+
+    @property
     def max_window_pieces(self) -> int:
         return self.backbone.max_tokens - _ADDED_TOKENS
 

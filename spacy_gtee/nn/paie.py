@@ -40,9 +40,7 @@ class PAIE(ArgumentNetwork):
     def __init__(self, settings: ArgumentSettings, stored: Path | None = None) -> None:
         super().__init__(settings)
         shape, types = settings.architecture, settings.ontology.types
-        roles = (
-            sorted({role for kind in types.values() for role in kind.roles}) if shape.prompt == "soft" else []
-        )
+        roles = self.roles if shape.prompt == "soft" else []
         self.marker_labels = [*TRIGGER_MARKER_WORDS, *((role, side) for role in roles for side in range(2))]
         self.backbone = Backbone(
             shape.backbone,

@@ -86,7 +86,6 @@ class Tagger(ArgumentNetwork):
             lora_rank=shape.lora_rank,
             marker_words=TRIGGER_MARKER_WORDS,
         )
-        self.roles = sorted({role for kind in types.values() for role in kind.roles})
         self.role_rows = {name: list(map(self.roles.index, kind.roles)) for name, kind in types.items()}
         self.prompts = {name: self.backbone.pieces.text(words_of(name)) for name in types}
         self.head = RoleHead(self.backbone.width, len(self.roles))

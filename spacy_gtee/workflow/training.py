@@ -36,14 +36,14 @@ def _model_overrides(run: Run, step: Step, preset: Preset, start_from: Path | No
     if step in _STAGES:
         stage = overrides[f"initialize.components.{name}.stage"] = _STAGES.index(step) + 1
         start_from = start_from or (run.best(_STAGES[stage - 2]) if stage > 1 else None)
-    elif run.has("stage1") and preset.paie.can_learn_from(preset.extractor):
-        overrides[f"initialize.components.{name}.extractor"] = str(run.best("stage1") / EXTRACTOR)
-    # A finished pipeline may lack PAIE, which then starts afresh.
-    if start_from and (name == EXTRACTOR or (start_from / name).is_dir()):
+    elif start_from and (start_from / name).is_dir():  # it goes on with PAIE or the tagger, whichever it has
+        overrides[f"{model}.settings"] = read_settings(start_from / name)["architecture"]
+    else:
+        start_from = None  # a finished pipeline may lack PAIE, which then starts afresh
+        if run.has("stage1") and preset.paie.can_learn_from(preset.extractor):
+            overrides[f"initialize.components.{name}.extractor"] = str(run.best("stage1") / EXTRACTOR)
+    if start_from:
         overrides["paths.weights"] = str(start_from / name)
-        if step == "paie":  # a base goes on with PAIE or the tagger, whichever it has
-            overrides[f"{model}.settings"] = read_settings(start_from / name)["architecture"]
-            overrides.pop(f"initialize.components.{name}.extractor", None)
     return overrides
 
 
